@@ -1,0 +1,33 @@
+/* Matrices on the host, and their files: Matrix Market and NumPy's .npy. */
+#ifndef RITZ_FILE_H
+#define RITZ_FILE_H
+
+#include <ritz/operator.h>
+
+/* Dense and packed column-major if row_start is NULL; otherwise compressed sparse rows, counted from zero. */
+typedef struct ritz_matrix {
+    ritz_type type;
+    int64_t rows, cols;
+    void *values;
+    int64_t *row_start, *columns;
+} ritz_matrix;
+
+/* Reads a file of either format, told apart by content, as f64 or c128. Symmetry is expanded, and repeated entries add
+ * up. A one-dimensional array is one column. The context owns the arrays until ritz_matrix_destroy. */
+RITZ_API ritz_status ritz_matrix_read(ritz_context *ctx, const char *path, ritz_matrix *matrix);
+
+/* Writes any matrix, as .npy if the path ends so and as Matrix Market otherwise, with digits enough to read back the
+ * same bits. The file appears whole or not at all. */
+RITZ_API ritz_status ritz_matrix_write(ritz_context *ctx, const char *path, const ritz_matrix *matrix);
+
+/* These two change, in place, a matrix that was read. Converting refuses to drop an imaginary part or to overflow. */
+RITZ_API ritz_status ritz_matrix_convert(ritz_context *ctx, ritz_matrix *matrix, ritz_type type);
+RITZ_API ritz_status ritz_matrix_densify(ritz_context *ctx, ritz_matrix *matrix);
+
+/* Frees a matrix that was read, and zeroes it. */
+RITZ_API void ritz_matrix_destroy(ritz_context *ctx, ritz_matrix *matrix);
+
+/* A dense or a sparse operator, as the matrix is. */
+RITZ_API ritz_status ritz_operator_matrix(ritz_context *ctx, const ritz_matrix *matrix, ritz_operator **A);
+
+#endif

@@ -1,0 +1,16 @@
+/* Ritz: Krylov and block solvers that cost little more than the operator. */
+#ifndef RITZ_H
+#define RITZ_H
+
+#include <ritz/block.h>
+#include <ritz/context.h>
+#include <ritz/eigsolve.h>
+#include <ritz/file.h>
+#include <ritz/linsolve.h>
+#include <ritz/matrix.h>
+#include <ritz/operator.h>
+#include <ritz/profile.h>
+#include <ritz/solver.h>
+#include <ritz/status.h>
+
+#endif

@@ -1,0 +1,25 @@
+/* What every solver shares: its report and its monitor. */
+#ifndef RITZ_SOLVER_H
+#define RITZ_SOLVER_H
+
+#include <ritz/operator.h>
+
+typedef struct ritz_report {
+    ritz_status status;   /* what the call returned */
+    int64_t iterations;   /* Krylov steps; for many right-hand sides, those of the slowest */
+    int64_t applications; /* columns that the operator multiplied, checks included, steps queued past a stop not */
+    int64_t restarts;
+    int64_t converged; /* columns or pairs that passed the check */
+    double residual;   /* the largest true residual: |b - Ax| / |b|, or |Ax - lambda x| with |x| = 1 */
+} ritz_report;
+
+typedef struct ritz_progress {
+    int64_t iteration;
+    int64_t count;
+    const double *residuals; /* count estimates, in the report's units, valid during the call */
+} ritz_progress;
+
+/* Any result but zero ends the solve with RITZ_CANCELLED. */
+typedef int ritz_monitor(void *user, const ritz_progress *progress);
+
+#endif
