@@ -1,0 +1,16 @@
+pkg_check_modules(Popt REQUIRED IMPORTED_TARGET popt)
+pkg_check_modules(Jansson REQUIRED IMPORTED_TARGET jansson)
+
+add_library(ritz-problems STATIC problems.c support.c)
+target_include_directories(ritz-problems PRIVATE ${RANDOM123_INCLUDE_DIR})
+target_link_libraries(ritz-problems PUBLIC Ritz::ritz m)
+
+add_executable(ritz-bench main.c eigs.c cg.c apply.c)
+target_link_libraries(ritz-bench PRIVATE ritz-problems PkgConfig::Popt PkgConfig::Jansson)
+
+add_executable(ritz-demo demo.c)
+target_link_libraries(ritz-demo PRIVATE ritz-problems)
+
+if(RITZ_TESTS)
+  add_test(NAME bench COMMAND ritz-bench --once eigs/heisenberg-12 cg/laplace-32 more/convection-64 apply/1/arrow)
+endif()
