@@ -1,0 +1,48 @@
+pkg_check_modules(CMocka REQUIRED IMPORTED_TARGET cmocka)
+pkg_check_modules(OpenBLAS REQUIRED IMPORTED_TARGET openblas)
+pkg_check_modules(LAPACKE REQUIRED IMPORTED_TARGET lapacke)
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
+add_library(ritz-test-support STATIC ${support_sources})
+target_include_directories(ritz-test-support PUBLIC .)
+target_link_libraries(ritz-test-support PUBLIC Ritz::ritz PkgConfig::CMocka PkgConfig::LAPACKE PkgConfig::OpenBLAS m)
+
+get_filename_component(shared_folder ${PROJECT_SOURCE_DIR}/../shared ABSOLUTE)
+
+# Every test_*.c is a program.
+file(GLOB test_sources CONFIGURE_DEPENDS test_*.c)
+if(NOT RITZ_HAVE_CUDA)
+  list(FILTER test_sources EXCLUDE REGEX "/test_cuda_[^/]*$")
+endif()
+foreach(source IN LISTS test_sources)
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE ritz-test-support)
+  if(name MATCHES "^test_cuda_")
+    target_link_libraries(${name} PRIVATE CUDA::cudart_static)
+  endif()
+  add_test(NAME ${name} COMMAND ${name})
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 ENVIRONMENT RITZ_SHARED=${shared_folder})
+endforeach()
+
+if(RITZ_PROGRAMS)
+  # The first python3 on the path is often not the one that the system's packages were installed for.
+  if(NOT RITZ_TEST_PYTHON)
+    cmake_path(CONVERT "$ENV{PATH}" TO_CMAKE_PATH_LIST folders)
+    foreach(folder IN LISTS folders ITEMS /usr/bin)
+      execute_process(COMMAND ${folder}/python3 -c "import numpy, pytest" RESULT_VARIABLE failed OUTPUT_QUIET ERROR_QUIET)
+      if(NOT failed)
+        set(RITZ_TEST_PYTHON ${folder}/python3 CACHE FILEPATH "A Python with pytest and NumPy" FORCE)
+        break()
+      endif()
+    endforeach()
+  endif()
+  add_test(NAME test_cli
+    COMMAND "${RITZ_TEST_PYTHON}" -B -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/test_cli.py)
+  set_tests_properties(test_cli PROPERTIES
+    ENVIRONMENT "RITZ_PROGRAM=$<TARGET_FILE:ritz-cli>;RITZ_SHARED=${shared_folder}")
+  if(NOT RITZ_TEST_PYTHON)
+    message(WARNING "No python3 can import pytest and NumPy, so the command line will go untested")
+    set_tests_properties(test_cli PROPERTIES DISABLED ON)
+  endif()
+endif()
