@@ -1,21 +1,18 @@
 # Installed files find each other by relative paths, so the prefix can be moved.
 include(CMakePackageConfigHelpers)
 file(RELATIVE_PATH ritz_include_from_lib ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
-file(RELATIVE_PATH ritz_lib_from_bin ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 
 # Dependencies outside the system's folders, as conda's are, stay where the build found them.
 set_target_properties(ritz PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+if(RITZ_PROGRAMS)
+  set_target_properties(ritz-cli PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+endif()
+
 install(TARGETS ritz EXPORT Ritz)
 install(DIRECTORY include/ritz TYPE INCLUDE)
 install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/ritz)
 if(RITZ_HAVE_CUDA)
   install(TARGETS ritz-cuda LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}) # libritz looks for it beside itself
-endif()
-if(RITZ_PROGRAMS)
-  get_directory_property(ritz_cli_targets DIRECTORY cli BUILDSYSTEM_TARGETS)
-  set_target_properties(${ritz_cli_targets} ritz-bench PROPERTIES
-    INSTALL_RPATH "$ORIGIN/${ritz_lib_from_bin}" INSTALL_RPATH_USE_LINK_PATH ON)
-  install(TARGETS ${ritz_cli_targets} ritz-bench)
 endif()
 
 # Every dependency is private to the shared library, so the exported target is the whole package.
