@@ -99,8 +99,8 @@ struct device {
     char name[16], hardware[256], kernels[16];
     bool is_gpu;
     int threads;
-    int lanes_bytes;   /* of a vector register; zero with one lane */
-    int chunks_ahead;  /* chunks of a solve in flight: 2 on a queue, 1 where launches finish at once */
+    int lanes_bytes;  /* of a vector register; zero with one lane */
+    int chunks_ahead; /* chunks of a solve in flight: 2 on a queue, 1 where launches finish at once */
     size_t memory;
     /* A rough model, from which chunk sizes and test intervals follow. Nothing is ever timed to choose them. */
     size_t cache_bytes;

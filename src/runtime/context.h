@@ -19,6 +19,9 @@ enum { MAX_CALL_DEPTH = 32 };
 typedef struct call {
     const char *name;
     pool_mark scope;
+    const char *phase;
+    double *partials; /* see reserve_sums */
+    int64_t partials_count;
 } call;
 
 struct ritz_context {
@@ -32,7 +35,7 @@ struct ritz_context {
     ritz_status status;
     ritz_status unusable; /* why the context could not be made */
     int depth;
-    call calls[MAX_CALL_DEPTH];
+    call calls[MAX_CALL_DEPTH + 1]; /* calls[depth] is running; calls[0] stands for none */
     uint64_t last_identity;
     char message[1024], gpu_unused[512];
 };
@@ -49,6 +52,11 @@ __attribute__((format(printf, 3, 4))) void fail(ritz_context *ctx, ritz_status s
 static inline bool failed(const ritz_context *ctx)
 {
     return ctx->status != RITZ_OK;
+}
+
+static inline call *current_call(ritz_context *ctx)
+{
+    return &ctx->calls[ctx->depth < MAX_CALL_DEPTH ? ctx->depth : MAX_CALL_DEPTH];
 }
 
 /* Fails with RITZ_INVALID_ARGUMENT unless the condition holds. True if it holds and nothing has failed. */

@@ -7,9 +7,13 @@
 
 typedef uint64_t pool_mark;
 
+/* The two ledgers. On the CPU all memory is the device's. */
+enum { ON_DEVICE, ON_HOST };
+
 typedef struct pool {
     struct piece *pieces;
     size_t count, capacity;
+    size_t kept;     /* these come first, so that a request never searches them */
     pool_mark clock; /* counts requests */
     uint64_t freed;  /* pieces returned to the system */
     size_t cap, idle_cap, host_cap;
@@ -27,6 +31,9 @@ void pool_give(ritz_context *ctx, void *memory);
 /* Scopes nest: closing one gives back what was taken, and not kept, since it opened. */
 pool_mark pool_open_scope(const ritz_context *ctx);
 void pool_close_scope(ritz_context *ctx, pool_mark scope);
+
+/* What a request counts against the cap; SIZE_MAX where that overflows. */
+size_t pool_cost(const ritz_context *ctx, memory_kind kind, int64_t count, size_t item_size);
 
 /* Bytes of device memory left under the cap. */
 size_t pool_room(const ritz_context *ctx);

@@ -1,0 +1,17 @@
+/* The CPU back end, and what the rest of the runtime needs to know of the host. */
+#ifndef RUNTIME_CPU_CPU_H
+#define RUNTIME_CPU_CPU_H
+
+#include "runtime/backend.h"
+
+extern const backend cpu_backend;
+
+bool cpu_knows_build(const char *name);
+size_t host_memory_size(void);
+const char *host_blas_name(void);
+
+int64_t cpu_parts(const device *d, int64_t rows);
+fault cpu_launch(device *d, const launch *l, const void *args);
+fault cpu_multiply(device *d, const matrix_product *p);
+
+#endif

@@ -1,0 +1,105 @@
+/* The CPU's loop and reduction, for every kernel.
+ *
+ * Rows are cut into parts by their number alone, and partial sums are added in the order of the parts, so the bits do
+ * not depend on the threads. A part is swept a tile at a time for all its groups, so what they share stays in cache. */
+#include "runtime/context.h"
+#include "runtime/cpu/cpu.h"
+
+#include <omp.h>
+
+enum {
+    PART_ROWS = 512, /* a multiple of every pack and every slice of a sparse matrix */
+    MOST_PARTS = 256,
+    TILE_ROWS = 4096,
+    GROUPS_PER_TASK = 16,
+    MOST_SUMS = 32,
+    WORK_FOR_A_THREAD = 12000 /* scalars: less does not repay waking one */
+};
+
+int64_t cpu_parts(const device *d, int64_t rows)
+{
+    (void)d;
+    return max64(1, min64(MOST_PARTS, rows / PART_ROWS));
+}
+
+static int64_t part_start(const launch *l, int64_t part)
+{
+    return part == l->parts ? l->rows : l->rows / PART_ROWS * part / l->parts * PART_ROWS;
+}
+
+static bool sweep(const launch *l, const void *args, int64_t group, int64_t first, int64_t end, double *sums)
+{
+    const int64_t whole_packs_end = end - (end - first) % l->code->lanes;
+    const bool took_part = l->code->sweep(args, group, first, whole_packs_end, sums);
+    if (took_part && whole_packs_end < end) l->one_lane->sweep(args, group, whole_packs_end, end, sums);
+    return took_part;
+}
+
+/* Stands in the first sum of a group that did not take part. No sum is -0.0, since each starts from +0.0. */
+static const double absent = -0.0;
+
+static bool is_absent(double sum)
+{
+    return sum == 0 && __builtin_signbit(sum);
+}
+
+static void run_task(const launch *l, const void *args, int64_t part, int64_t first_group, int64_t end_group)
+{
+    const int count = l->code->sums;
+    const int64_t first = part_start(l, part), end = part_start(l, part + 1);
+    const int64_t tile = l->uncut ? max64(end, 1) : TILE_ROWS;
+    double sums[GROUPS_PER_TASK][MOST_SUMS];
+    bool took_part[GROUPS_PER_TASK];
+    for (int64_t g = 0; g < end_group - first_group; g++)
+        for (int s = 0; s < count; s++) sums[g][s] = 0;
+
+    int64_t row = first;
+    do {
+        for (int64_t g = 0; g < end_group - first_group; g++)
+            took_part[g] = sweep(l, args, first_group + g, row, min64(row + tile, end), sums[g]);
+        row += tile;
+    } while (row < end);
+
+    for (int64_t g = 0; count && g < end_group - first_group; g++) {
+        if (l->parts == 1) {
+            if (took_part[g]) l->code->finish(args, first_group + g, sums[g]);
+            continue;
+        }
+        double *partial = l->partials + (part * l->groups + first_group + g) * count;
+        for (int s = 0; s < count; s++) partial[s] = took_part[g] ? sums[g][s] : absent;
+    }
+}
+
+static void finish_group(const launch *l, const void *args, int64_t group)
+{
+    const int count = l->code->sums;
+    if (is_absent(l->partials[group * count])) return;
+    double sums[MOST_SUMS] = {0};
+    for (int64_t part = 0; part < l->parts; part++)
+        for (int s = 0; s < count; s++) sums[s] += l->partials[(part * l->groups + group) * count + s];
+    l->code->finish(args, group, sums);
+}
+
+static void run_share(const launch *l, const void *args, int64_t thread, int64_t threads)
+{
+    /* With fewer parts than threads, the groups are shared out too. */
+    const int64_t width = max64(1, min64(GROUPS_PER_TASK, l->groups * l->parts / threads));
+    const int64_t bands = ceil_div(l->groups, width), tasks = l->parts * bands;
+    for (int64_t task = tasks * thread / threads; task < tasks * (thread + 1) / threads; task++) {
+        const int64_t first_group = task % bands * width;
+        run_task(l, args, task / bands, first_group, min64(first_group + width, l->groups));
+    }
+}
+
+fault cpu_launch(device *d, const launch *l, const void *args)
+{
+    /* All threads or one: OpenMP ends the threads that a smaller team leaves out, and has to start them again. */
+    if (d->threads > 1 && l->parts * l->groups > 1 && l->work >= WORK_FOR_A_THREAD * min64(d->threads, 4)) {
+#pragma omp parallel num_threads(d->threads)
+        run_share(l, args, omp_get_thread_num(), omp_get_num_threads());
+    } else {
+        run_share(l, args, 0, 1);
+    }
+    for (int64_t group = 0; l->code->sums && l->parts > 1 && group < l->groups; group++) finish_group(l, args, group);
+    return NULL;
+}

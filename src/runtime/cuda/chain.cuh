@@ -1,0 +1,14 @@
+/* Programmatic dependent launch: from sm_90 on, a kernel's blocks are placed while the kernel before it still runs. */
+#ifndef RUNTIME_CUDA_CHAIN_CUH
+#define RUNTIME_CUDA_CHAIN_CUH
+
+/* Every kernel calls this before it touches memory. It returns once all earlier work is complete and visible. */
+static __device__ __forceinline__ void await_predecessor()
+{
+#if __CUDA_ARCH__ >= 900
+    asm volatile("griddepcontrol.wait;" ::: "memory");
+    asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+
+#endif

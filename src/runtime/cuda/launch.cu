@@ -1,0 +1,74 @@
+/* Launch shapes, and the kernel that posts records. */
+#include "runtime/cuda/chain.cuh"
+#include "runtime/cuda/grid.h"
+#include "runtime/cuda/state.h"
+
+#include <algorithm>
+#include <cstdlib>
+
+static __global__ void post_kernel(mailbox *box, const uint64_t *record, size_t words)
+{
+    await_predecessor();
+    uint64_t *to = box->words;
+    for (size_t i = threadIdx.x; i < words; i += blockDim.x) to[i] = record[i];
+    __syncthreads();
+    if (threadIdx.x == 0) asm volatile("st.release.sys.u64 [%0], 1;" ::"l"(&box->full) : "memory");
+}
+
+fault cuda_probe_kernels(cuda_state *s, int *architecture)
+{
+    cudaFuncAttributes compiled = {};
+    const fault cause = cuda_fault(cudaFuncGetAttributes(&compiled, post_kernel));
+    /* Code compiled for an older GPU does not wait for its predecessor, so it must not start early. */
+    s->chains_launches = compiled.ptxVersion >= 90 && !getenv("TUNE_NO_PDL");
+    *architecture = compiled.binaryVersion;
+    return cause;
+}
+
+static fault start(const device *d, const void *entry, dim3 blocks, unsigned threads, void **arguments)
+{
+    cudaLaunchAttribute early = {};
+    early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+    early.val.programmaticStreamSerializationAllowed = 1;
+    cudaLaunchConfig_t config = {};
+    config.gridDim = blocks;
+    config.blockDim = threads;
+    config.stream = (cudaStream_t)d->stream;
+    config.attrs = &early;
+    config.numAttrs = ((const cuda_state *)d->state)->chains_launches ? 1 : 0;
+    return cuda_fault(cudaLaunchKernelExC(&config, entry, arguments));
+}
+
+int64_t cuda_parts(const device *d, int64_t rows)
+{
+    static const int64_t blocks_per_multiprocessor = getenv("TUNE_BLOCKS") ? atoi(getenv("TUNE_BLOCKS")) : 4;
+    const int64_t most = blocks_per_multiprocessor * ((const cuda_state *)d->state)->multiprocessors;
+    return std::clamp<int64_t>((rows + BLOCK_THREADS - 1) / BLOCK_THREADS, 1, most);
+}
+
+static unsigned block_threads(const launch *l)
+{
+    static const int64_t uncut_rows = getenv("TUNE_UNCUT") ? atoi(getenv("TUNE_UNCUT")) : 8;
+    const int64_t rows_per_thread = l->uncut ? uncut_rows : 1;
+    unsigned threads = WARP;
+    while (threads < BLOCK_THREADS && threads * rows_per_thread < l->rows) threads *= 2;
+    return threads;
+}
+
+fault cuda_launch(device *d, const launch *l, const void *args)
+{
+    const int64_t most_groups = l->parts > 1 && l->code->sums ? TICKETS : INT32_MAX;
+    grid g = {l->rows, 0, l->partials, ((const cuda_state *)d->state)->tickets};
+    void *arguments[] = {const_cast<void *>(args), &g};
+    for (; g.first_group < l->groups; g.first_group += most_groups) {
+        const dim3 blocks((unsigned)std::min(most_groups, l->groups - g.first_group), (unsigned)l->parts);
+        if (const fault cause = start(d, l->code->entry, blocks, block_threads(l), arguments)) return cause;
+    }
+    return nullptr;
+}
+
+fault cuda_post(device *d, mailbox *box, const void *record, size_t words)
+{
+    void *arguments[] = {&box, &record, &words};
+    return start(d, (const void *)post_kernel, 1, words > WARP ? BLOCK_THREADS : WARP, arguments);
+}
