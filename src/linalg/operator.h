@@ -1,0 +1,96 @@
+/* The operator type, as modules implement it and solvers use it. */
+#ifndef LINALG_OPERATOR_H
+#define LINALG_OPERATOR_H
+
+#include "linalg/block.h"
+#include "linalg/kernels/epilogue.h"
+
+#include <ritz/operator.h>
+
+typedef struct operator_methods {
+    /* Queues out = A in. It must do nothing else, since replay may walk through it twice. Workspace taken from the pool
+     * is given back for it. */
+    void (*apply)(const ritz_operator *A, ritz_block in, ritz_block out, const epilogue *then);
+    /* Optional: writes the diagonal to d, which has A's type. */
+    void (*diagonal)(const ritz_operator *A, ritz_block d);
+    /* Optional: the most that apply takes from the pool. */
+    size_t (*memory)(const ritz_operator *A, ritz_type type, int64_t cols);
+    bool fuses_epilogue; /* otherwise apply may ignore all of it */
+    bool takes_complex;  /* otherwise a real operator gets a complex block as real and imaginary columns */
+} operator_methods;
+
+enum { MAX_OPERATOR_DEPTH = 1000, MAX_OWNED = 40 };
+
+/* Entries count as Hermitian if |A - A'| is at most this many epsilon |A|, in the Frobenius norm. */
+enum { ROUNDING_ASYMMETRY = 8 };
+
+struct ritz_operator {
+    ritz_context *ctx;
+    const operator_methods *methods;
+    void *state;
+    ritz_type type;
+    int64_t rows, cols;
+    bool hermitian;
+    bool capturable;
+    bool calls_back; /* so its cost is unknown */
+    double bytes;    /* that one product reads, beside its vectors */
+    int64_t launches;
+
+    ritz_operator **parts;
+    int64_t part_count;
+    int depth;
+    int64_t references;
+    int owned_count;
+    void *owned[MAX_OWNED];
+};
+
+/* Constructors begin with begin_operator, and return end_operator(ctx, A, result), which ends the call and destroys A
+ * if anything failed. new_operator copies the description, gives A zeroed state, and holds on to the parts; it returns
+ * NULL once the call has failed. */
+bool begin_operator(ritz_context *ctx, const char *name, ritz_operator **result);
+ritz_operator *new_operator(ritz_context *ctx, ritz_operator description, size_t state_size);
+ritz_status end_operator(ritz_context *ctx, ritz_operator *A, ritz_operator **result);
+
+/* For a constructor that has no context to report to. */
+static inline ritz_status refuse_operator(ritz_operator **result)
+{
+    if (result) *result = NULL;
+    return RITZ_INVALID_ARGUMENT;
+}
+
+/* Makes a piece of the pool live as long as A. */
+void *own(ritz_operator *A, void *memory);
+
+/* Checks that the parts share a context and a precision, and describes what follows from them for their combination. */
+ritz_operator combination_of(ritz_context *ctx, const operator_methods *methods, ritz_operator *const *parts,
+                             int64_t count);
+
+/* out = A in, and nothing more. */
+static inline epilogue plainly(const int32_t *finished)
+{
+    return (epilogue){.scale = {1, 0}, .finished = finished};
+}
+
+void apply(const ritz_operator *A, ritz_block in, ritz_block out, epilogue then);
+
+/* The epilogue alone, for a product that is in memory already. */
+void run_epilogue(ritz_context *ctx, ritz_block in, ritz_block product, ritz_block out, const epilogue *then);
+
+/* d may be complex though A is real. Fails the call if A does not know its diagonal. */
+void write_diagonal(const ritz_operator *A, ritz_block d);
+
+/* The most that apply takes from the pool, with an epilogue that reads out or without. */
+size_t apply_memory(const ritz_operator *A, ritz_type type, int64_t cols, bool adds_to_out);
+
+/* The most that any one of A's parts takes. */
+size_t parts_memory(const ritz_operator *A, ritz_type type, int64_t cols);
+
+/* By the device's model: the time of one product with cols columns, and of passes over that many vectors. */
+double iteration_seconds(const ritz_operator *A, ritz_type type, int64_t cols, int64_t launches, double passes);
+
+bool check_square(const ritz_operator *A);
+
+/* Checks that x is on the device, with these rows and a type that A applies to. */
+bool check_operand(const ritz_operator *A, const char *name, ritz_block *x, int64_t rows);
+
+#endif
