@@ -1,0 +1,103 @@
+#include "matrix/csr.h"
+
+#include "linalg/operator.h"
+
+#include <float.h>
+#include <math.h>
+
+static int64_t check_row_starts(ritz_context *ctx, const ritz_csr *m)
+{
+    int64_t longest = 0;
+    if (!REQUIRE(ctx, m->row_start, "row_start is NULL") ||
+        !REQUIRE(ctx, csr_row_start(m, 0) == 0, "row_start[0] is %" PRId64 ", but indices count from zero",
+                 csr_row_start(m, 0)))
+        return 0;
+    for (int64_t row = 0; row < m->rows; row++) {
+        const int64_t start = csr_row_start(m, row), end = csr_row_start(m, row + 1);
+        if (!REQUIRE(ctx, end >= start, "row_start falls from row %" PRId64 " to the next", row)) return 0;
+        longest = max64(longest, end - start);
+    }
+    (void)REQUIRE(ctx, !longest || (m->columns && m->values), "columns or values is NULL");
+    return longest;
+}
+
+static void refuse_entry(ritz_context *ctx, const ritz_csr *m, int64_t at)
+{
+    int64_t row = 0;
+    while (csr_row_start(m, row + 1) <= at) row++;
+    const int64_t col = csr_column(m, at);
+    if (REQUIRE(ctx, col >= 0 && col < m->cols, "row %" PRId64 " has an entry in column %" PRId64 " of %" PRId64, row,
+                col, m->cols))
+        fail(ctx, RITZ_NOT_FINITE, "the entry in row %" PRId64 ", column %" PRId64 " is NaN or Inf", row, col);
+}
+
+/* In (-1, 1), by the mixing step of SplitMix64. */
+static double probe(int64_t i)
+{
+    uint64_t z = (uint64_t)(i + 1) * 0x9e3779b97f4a7c15U;
+    z = (z ^ z >> 30) * 0xbf58476d1ce4e5b9U;
+    z = (z ^ z >> 27) * 0x94d049bb133111ebU;
+    const double unit = (double)(z >> 12) * 0x1p-53 + 0.5;
+    return z & 1 ? unit : -unit;
+}
+
+static double square(double complex z)
+{
+    return creal(z) * creal(z) + cimag(z) * cimag(z);
+}
+
+/* For a z with random entries, |(A - A') z| estimates the Frobenius norm of A - A'. That takes one pass whatever the
+ * order of the entries, where finding each one's mirror would take a sort. */
+static bool is_hermitian(ritz_context *ctx, const ritz_csr *m, double largest, int64_t longest)
+{
+    const ritz_block difference = take_small(ctx, m->type, m->rows, 1);
+    if (failed(ctx)) return false;
+    const double unit = 1 / fmax(largest, DBL_MIN);
+    double size = 0, asymmetry = 0;
+    for (int64_t row = 0; row < m->rows; row++) {
+        const double z = probe(row);
+        double complex sum = 0;
+        for (int64_t at = csr_row_start(m, row), end = csr_row_start(m, row + 1); at < end; at++) {
+            const int64_t col = csr_column(m, at);
+            const double complex a = unit * csr_value(m, at);
+            sum += a * probe(col);
+            size += square(a * z);
+            set_entry(difference, col, 0, entry(difference, col, 0) - conj(a) * z);
+        }
+        set_entry(difference, row, 0, entry(difference, row, 0) + sum);
+    }
+    for (int64_t row = 0; row < m->rows; row++) asymmetry += square(entry(difference, row, 0));
+    pool_give(ctx, difference.data);
+    const double own_rounding = sqrt((double)longest) * DBL_EPSILON;
+    return sqrt(asymmetry) <= (ROUNDING_ASYMMETRY * ritz_type_epsilon(m->type) + own_rounding) * sqrt(size);
+}
+
+csr_summary inspect_csr(ritz_context *ctx, const ritz_csr *m)
+{
+    const int64_t longest = check_row_starts(ctx, m);
+    if (failed(ctx)) return (csr_summary){0};
+
+    const int64_t count = csr_row_start(m, m->rows);
+    int64_t first_bad = count;
+    double largest = 0;
+    bool is_complex = false, needs_double = false;
+#pragma omp parallel for num_threads(ctx->device.threads) if (count > 100000) reduction(min          \
+                                                                                        : first_bad) \
+    reduction(max                                                                                    \
+              : largest) reduction(||                                                                \
+                                   : is_complex, needs_double)
+    for (int64_t at = 0; at < count; at++) {
+        const double re = creal(csr_value(m, at)), im = cimag(csr_value(m, at));
+        if (csr_column(m, at) < 0 || csr_column(m, at) >= m->cols || !isfinite(re) || !isfinite(im))
+            first_bad = min64(first_bad, at);
+        largest = fabs(re) > largest ? fabs(re) : largest;
+        largest = fabs(im) > largest ? fabs(im) : largest;
+        is_complex = is_complex || im != 0;
+        needs_double = needs_double || fabs(re) > FLT_MAX || (float)re != re;
+    }
+    if (first_bad < count) refuse_entry(ctx, m, first_bad);
+    return (csr_summary){.kind = is_complex     ? COMPLEX_VALUES
+                                 : needs_double ? REAL_VALUES
+                                                : FLOAT_VALUES,
+                         .hermitian = m->rows == m->cols && is_hermitian(ctx, m, largest, longest)};
+}

@@ -1,0 +1,23 @@
+/* Packing runs of CSR entries into the slices of kernels/sparse.h. */
+#ifndef MATRIX_SLICES_H
+#define MATRIX_SLICES_H
+
+#include "linalg/operator.h"
+#include "matrix/csr.h"
+
+enum { LONGEST_RUN = 128 };
+
+/* Consecutive entries of the CSR arrays, which become one row of a level. */
+typedef struct run {
+    int64_t start, length;
+} run;
+
+static inline int64_t slice_height(const ritz_context *ctx)
+{
+    return ctx->device.is_gpu ? GPU_SLICE_HEIGHT : CPU_SLICE_HEIGHT;
+}
+
+/* A level on the device, owned by A, whose row i is runs[i]. Adds its size to A's bytes. */
+sparse_level pack_slices(ritz_operator *A, const ritz_csr *m, value_kind kind, const run *runs, int64_t rows);
+
+#endif

@@ -1,0 +1,11 @@
+#ifndef MATRIX_SPARSE_H
+#define MATRIX_SPARSE_H
+
+#include "linalg/operator.h"
+
+#include <ritz/matrix.h>
+
+/* NULL, or an operator to destroy, once the call has failed. */
+ritz_operator *new_sparse(ritz_context *ctx, const ritz_csr *m);
+
+#endif
