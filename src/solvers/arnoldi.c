@@ -1,0 +1,75 @@
+/* Arnoldi steps with Krylov-Schur restarts, by Stewart (2001). A real operator keeps a real basis and Schur form. */
+#include "linalg/columnwise.h"
+#include "linalg/kernels/basis.h"
+#include "linalg/schur.h"
+#include "solvers/krylov.h"
+
+#include <math.h>
+
+static void queue_step(const krylov *kr, const krylov_args *step)
+{
+    const ritz_block basis = ritz_columns(kr->V, 0, step->j + 1), w = column_of(kr->V, step->j + 1);
+    const int32_t *finished = &step->state->finished;
+    phase(kr->ctx, "operator");
+    apply(kr->A, column_of(kr->V, step->j), w, plainly(finished));
+    phase(kr->ctx, "orthogonalisation");
+    RUN(kr->ctx, basis_project, over(basis), /* h = V'w */
+        &(project_args){
+            .basis = step->basis, .w = w.data, .c = step->step + 1, .count = basis.cols, .finished = finished});
+    RUN(kr->ctx, arnoldi_subtract, over_deep(w, basis.cols), step);
+}
+
+static double absorb(krylov *kr, const krylov_step *step)
+{
+    const ritz_block h = {.data = (void *)(step + 1), .type = kr->V.type};
+    double norm = 0;
+    for (int64_t i = 0; i <= kr->size; i++) {
+        set_entry(kr->H, i, kr->size, entry(h, i, 0));
+        norm = hypot(norm, cabs(entry(h, i, 0)));
+    }
+    return norm;
+}
+
+static double analysis_seconds(const krylov *kr, int64_t count)
+{
+    (void)count;
+    const double m = (double)active_count(kr);
+    return 5e-6 + (kr->rank.pairs ? 6e-9 : 15e-9) * m * m * (m + 10);
+}
+
+/* The estimates are the residuals of the Schur vectors, which bound those of the eigenvectors made from them. */
+static void analyse(krylov *kr, int64_t count)
+{
+    ritz_context *ctx = kr->ctx;
+    const int64_t m = active_count(kr);
+    kr->T = take_small(ctx, kr->V.type, m, m);
+    kr->S = take_small(ctx, kr->V.type, m, m);
+    if (failed(ctx)) return;
+    small_copy(corner(kr->H, kr->locked, m, m), kr->T);
+    schur_decompose(ctx, kr->T, kr->S);
+    kr->ranked = sort_schur(ctx, kr->rank, kr->T, kr->S, count, kr->values + kr->locked);
+    if (failed(ctx)) return;
+
+    for (int64_t i = 0; i < m; i++) kr->norm = fmax(kr->norm, cabs(kr->values[kr->locked + i]));
+    for (int64_t i = 0; i < kr->ranked; i++) {
+        double *estimate = &kr->estimates[kr->locked + i];
+        *estimate = kr->beta * cabs(entry(kr->S, m - 1, i));
+        if (follows_its_conjugate(kr->rank, kr->values[kr->locked + i]))
+            estimate[-1] = *estimate = hypot(estimate[-1], *estimate);
+    }
+}
+
+static bool compress(krylov *kr, int64_t keep, bool go_on)
+{
+    const int64_t first = kr->locked, m = active_count(kr);
+    small_clear(ritz_columns(kr->H, first, m));
+    small_copy(kr->T, corner(kr->H, first, keep, keep));
+    for (int64_t i = 0; i < keep && go_on; i++)
+        set_entry(kr->H, first + keep, first + i, kr->beta * entry(kr->S, m - 1, i));
+
+    recombine(kr, first, ritz_columns(kr->S, 0, keep), first);
+    if (go_on && keep < m) copy(kr->ctx, column_of(kr->V, kr->size), column_of(kr->V, first + keep));
+    return true;
+}
+
+const krylov_method arnoldi = {queue_step, absorb, analyse, analysis_seconds, compress};

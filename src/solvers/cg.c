@@ -1,0 +1,65 @@
+/* Conjugate gradients for Hermitian positive definite A, every column at once. Hestenes and Stiefel (1952). */
+#include "solvers/kernels/cg.h"
+#include "solvers/systems.h"
+
+typedef struct cg_work {
+    ritz_block p, q, z;
+    cg_args args;
+} cg_work;
+
+static cg_work work_of(const linear_system *s)
+{
+    const ritz_block q = system_vector(s, 0), p = system_vector(s, 1),
+                     z = s->M ? q : s->r; /* q is spent when z is made */
+    ritz_complex *dots = s->scalars;
+    const int64_t k = s->x.cols;
+    return (cg_work){p,
+                     q,
+                     z,
+                     {s->state, (cg_column *)(dots + 2 * k), dots, dots + k, view_of(s->x), view_of(s->r), view_of(z),
+                      view_of(p), view_of(q)}};
+}
+
+static void apply_and_dot(const linear_system *s, const ritz_operator *A, ritz_block in, ritz_block out,
+                          ritz_complex *dots)
+{
+    phase(A->ctx, A == s->A ? "operator" : "preconditioner");
+    apply(A, in, out, (epilogue){.scale = {1, 0}, .dots = dots, .finished = s->state.finished});
+    phase(A->ctx, "vector updates");
+}
+
+static void start(ritz_context *ctx, const linear_system *s)
+{
+    const cg_work w = work_of(s);
+    if (s->M) apply_and_dot(s, s->M, s->r, w.z, w.args.rho); /* z = M r, rho = r'z */
+    RUN(ctx, cg_start, over(w.p), &w.args);                  /* p = z */
+}
+
+static void iterate(ritz_context *ctx, const linear_system *s)
+{
+    const cg_work w = work_of(s);
+    apply_and_dot(s, s->A, w.p, w.q, w.args.curvature);      /* q = A p, p'q */
+    RUN(ctx, cg_descend, over(w.p), &w.args);                /* alpha = rho / p'q, r -= alpha q */
+    if (s->M) apply_and_dot(s, s->M, s->r, w.z, w.args.rho); /* z = M r, rho = r'z */
+    RUN(ctx, cg_turn, over_deep(w.p, 5), &w.args);           /* x += alpha p, p = z + beta p */
+}
+
+static const system_method cg = {.name = "cg",
+                                 .needs_hermitian = true,
+                                 .vectors = 2,
+                                 .scalar_bytes = 2 * sizeof(ritz_complex) + sizeof(cg_column),
+                                 .launches = 2,
+                                 .passes = 8,
+                                 .start = start,
+                                 .iterate = iterate};
+
+ritz_status ritz_cg(ritz_operator *A, ritz_block b, ritz_block x, const ritz_linsolve_options *options,
+                    ritz_report *report)
+{
+    return solve_system(&cg, A, b, x, options, report);
+}
+
+size_t ritz_cg_memory(const ritz_operator *A, ritz_type type, int64_t cols, const ritz_linsolve_options *options)
+{
+    return system_memory(&cg, A, type, cols, options);
+}

@@ -1,0 +1,100 @@
+/* The vector and scalar halves of a CG iteration. z is the preconditioned residual, or r itself. */
+#ifndef SOLVERS_KERNELS_CG_H
+#define SOLVERS_KERNELS_CG_H
+
+#include "solvers/kernels/systems.h"
+
+#include <ritz/block.h>
+
+typedef struct cg_column {
+    double rho;  /* r'z before the last descent */
+    double step; /* the multiple of p that x has yet to gain */
+} cg_column;
+
+typedef struct cg_args {
+    system_state state;
+    cg_column *columns;
+    ritz_complex *curvature, *rho; /* p'q and r'z, where the operators' epilogues leave them */
+    view x, r, z, p, q;
+} cg_args;
+
+#ifdef RITZ_BUILD
+
+/* p = z */
+RITZ_INLINE bool cg_start(const cg_args *a, int64_t j, span rows, tally *sums)
+{
+    (void)sums;
+    const bool preconditioned = a->z.data != a->r.data;
+    const bool usable = !a->state.finished[j] && (!preconditioned || is_finite(a->rho[j].re));
+    FOR_EACH(i, rows) store(column(a->p, j), i, usable ? load(column(a->z, j), i) : zero());
+    if (leads(rows) && !preconditioned) a->rho[j].re = 1;
+    if (leads(rows)) a->columns[j].step = 0;
+    return true;
+}
+KERNEL(cg_start, cg_args, 1);
+
+RITZ_INLINE bool can_descend(double rho, double curvature)
+{
+    return rho > 0 && curvature > 0 && is_finite(rho) && is_finite(curvature) && is_finite((real)(rho / curvature));
+}
+
+/* alpha = rho / p'q, r -= alpha q */
+RITZ_INLINE bool cg_descend(const cg_args *a, int64_t j, span rows, tally *sums)
+{
+    const double rho = a->rho[j].re, curvature = a->curvature[j].re;
+    if (a->state.finished[j]) {
+        if (leads(rows)) a->columns[j].step = 0; /* x took it in the turn after the stop */
+        return false;
+    }
+    if (!can_descend(rho, curvature)) return true;
+
+    const real alpha = (real)(rho / curvature);
+    const scalar *q = column(a->q, j);
+    scalar *r = column(a->r, j);
+    FOR_EACH(i, rows) {
+        const pack next = mad_real(-alpha, load(q, i), load(r, i));
+        store(r, i, next);
+        add_square(sums, next);
+    }
+    return true;
+}
+
+RITZ_INLINE void cg_descend_finish(const cg_args *a, int64_t j, const double *sums)
+{
+    const double rho = a->rho[j].re, curvature = a->curvature[j].re, r_norm = a->state.columns[j].r_norm;
+    const cg_column stopped = {rho, 0}, moving = {rho, rho / curvature * r_norm};
+    /* If A is positive definite, the residual grows by at most the root of its condition number. */
+    if (!can_descend(rho, curvature) || !(sqrt(sums[0]) < 1 / EPSILON)) {
+        a->columns[j] = stopped;
+        stop_column(&a->state, j, is_finite(rho) && is_finite(curvature) ? RITZ_INDEFINITE : RITZ_NOT_FINITE);
+        return;
+    }
+    count_iteration(&a->state, j, sqrt(sums[0]));
+    a->columns[j] = moving;
+    a->rho[j].re = sums[0]; /* a preconditioner replaces it */
+}
+SUMMING_KERNEL(cg_descend, cg_args, 1, 1);
+
+/* x += alpha p, beta = rho / the rho before, p = z + beta p. Updating x here saves reading p twice. */
+RITZ_INLINE bool cg_turn(const cg_args *a, int64_t j, span rows, tally *sums)
+{
+    (void)sums;
+    const cg_column c = a->columns[j];
+    const real step = (real)c.step, beta = (real)(a->rho[j].re / c.rho);
+    const scalar *z = column(a->z, j);
+    scalar *x = column(a->x, j), *p = column(a->p, j);
+    if (!a->state.finished[j] && is_finite(beta)) {
+        FOR_EACH(i, rows) {
+            const pack direction = load(p, i), next = mad_real(beta, direction, load(z, i));
+            store(x, i, mad_real(step, direction, load(x, i)));
+            store(p, i, next);
+        }
+    } else if (step != 0) {
+        FOR_EACH(i, rows) store(x, i, mad_real(step, load(p, i), load(x, i)));
+    }
+    return true;
+}
+KERNEL(cg_turn, cg_args, 1);
+
+#endif
+#endif
