@@ -234,6 +234,7 @@ static void bad_market_files_are_refused_with_line_and_cause(void **state)
         {BANNER "array float general\n", "'float' where it needs real"},
         {BANNER "array real\n", "nothing where it needs general"},
         {BANNER "array real general sorted\n", "unexpected 'sorted' after the banner"},
+        {BANNER "array real general\r1 1\r1\r", "line 1: lines end with CR alone"},
         {BANNER "array pattern general\n1 1\n", "a pattern needs the coordinate format"},
         {REAL_GENERAL "% only a comment\n", "the file ends before the size"},
         {REAL_GENERAL "2 2\n", "line 2: the number of entries is missing"},

@@ -72,6 +72,8 @@ static void scan_banner(market_file *f)
     f->layout = scan_keyword(s, layouts, "coordinate or array");
     f->field = scan_keyword(s, fields, "real, double, integer, complex or pattern");
     f->list.symmetry = scan_keyword(s, symmetries, "general, symmetric, skew-symmetric or hermitian");
+    if (s->at < s->end && *s->at == '\r' && !memchr(s->at, '\n', s->end - s->at))
+        complain(s, RITZ_BAD_FILE, "lines end with CR alone; convert them with tr '\\r' '\\n'");
     expect_line_end(s, "the banner");
     if (f->layout == ARRAY && f->field == PATTERN)
         complain(s, RITZ_BAD_FILE, "a pattern needs the coordinate format, not array");
