@@ -1,0 +1,11 @@
+/* The commands of the ritz program. argv[0] is the command's name. */
+#ifndef CLI_COMMANDS_H
+#define CLI_COMMANDS_H
+
+#include "job.h"
+
+void run_eigs(job *j, int argc, const char **argv);
+void run_solve(job *j, int argc, const char **argv);
+void run_info(job *j, int argc, const char **argv);
+
+#endif

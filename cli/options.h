@@ -1,0 +1,43 @@
+/* A command's options, declared as a table and checked as they are read. */
+#ifndef CLI_OPTIONS_H
+#define CLI_OPTIONS_H
+
+#include "job.h"
+
+/* Each kind says what an option's value points to. */
+typedef enum option_kind {
+    FLAG,      /* bool */
+    TEXT,      /* const char *, valid as long as the job */
+    CHOICE,    /* int */
+    COUNT,     /* int64_t, at least 1 */
+    SEED,      /* uint64_t */
+    TOLERANCE, /* double, between 0 and 1 */
+    BYTES      /* size_t */
+} option_kind;
+
+/* Lists of choices and of options end with a NULL name. */
+typedef struct choice {
+    const char *name;
+    int value;
+} choice;
+
+typedef struct option {
+    const char *name;
+    char letter;
+    option_kind kind;
+    void *value;
+    const char *placeholder, *help; /* an option without help is another name for one that has it */
+    const choice *choices;
+} option;
+
+/* Reads a command line with one FILE, the command's own options and those of every computing command. False if there is
+ * nothing more to do, after --help or a mistake. */
+bool read_computing_options(job *j, int argc, const char **argv, const option *own, const char **file);
+
+/* The same for a command that takes only --json and --help. */
+bool read_plain_options(job *j, int argc, const char **argv);
+
+/* The first name that the value has. */
+const char *choice_name(const choice *choices, int value);
+
+#endif

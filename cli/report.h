@@ -1,0 +1,23 @@
+/* What every command prints at its end, as JSON or for a person. */
+#ifndef CLI_REPORT_H
+#define CLI_REPORT_H
+
+#include "job.h"
+
+/* JSON has no room for NaN or Inf, which become null, or for text that is not UTF-8, whose high bytes become \xNN. */
+json_t *number_json(double x);
+json_t *text_json(const char *text);
+
+/* Adds to the job's JSON, and takes the value over. */
+void add_result(job *j, const char *key, json_t *value);
+
+/* "converged" for RITZ_OK, else the status's name. */
+const char *ending_name(ritz_status status);
+
+/* Prints the first line of a table: what the matrix is, and in which precision it was solved. */
+void print_matrix_line(const char *path, const ritz_operator *A);
+
+/* Prints the JSON object or the summary, and any message. Returns the exit status. */
+int report_ending(job *j);
+
+#endif
