@@ -21,7 +21,6 @@ static void for_each_shape(fixture *f, void (*check)(fixture *, shape))
     for (int64_t i = 0; i < COUNT(sizes); i++)
         for (int64_t cols = 1; cols <= sizes[i].max_cols; cols += sizes[i].col_step)
             for (int64_t margin = 0; margin <= 1; margin++) {
-                if (sizes[i].rows > 1000 && margin == cols % 2) continue; /* the long ones take turns */
                 const shape s = {sizes[i].rows, cols, margin, random_integer(1, sizes[i].max_cols)};
                 label("%" PRId64 " rows, %" PRId64 " and %" PRId64 " columns, margin %" PRId64, s.rows, s.cols,
                       s.other_cols, s.margin);

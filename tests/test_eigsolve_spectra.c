@@ -203,6 +203,18 @@ static void loose_and_tight_tolerances_are_met(fixture *f)
     }
 }
 
+/* Close 2 x 2 blocks of a real Schur form, each far from normal, are the hardest to take eigenvectors from. */
+static void close_conjugate_pairs_converge_to_working_precision(fixture *f)
+{
+    for (int seed = 0; seed < seeds(40); seed++) {
+        trial t = draw_trial(2 * seed + 1, 20, 60);
+        t.kind = seed % 2 ? CLUSTERED : REPEATED;
+        t.condition = seed % 4 < 2 ? 3 : pow(f->eps, -0.25);
+        t.options.rtol = f->eps;
+        run_trial(f, t);
+    }
+}
+
 /* Three copies of one block. Their eigenvalues are equal to the bit, so rounding does little to tell them apart. */
 static void repeated_values_of_a_general_matrix_have_independent_vectors(fixture *f)
 {
@@ -230,6 +242,7 @@ int main(void)
         TEST(far_from_normal_matrices_give_their_ends, ALL_TYPES),
         TEST(a_start_vector_leads_to_the_same_values, ALL_TYPES),
         TEST(loose_and_tight_tolerances_are_met, ALL_TYPES),
+        TEST(close_conjugate_pairs_converge_to_working_precision, REAL_TYPES),
         TEST(repeated_values_of_a_general_matrix_have_independent_vectors, ALL_TYPES),
     };
     return run_suite(EVERY_BACK_END, tests, COUNT(tests));

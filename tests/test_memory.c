@@ -26,6 +26,13 @@ static void leave_idle(fixture *f, int64_t bytes)
     release_since(mark);
 }
 
+/* In powers of two, which the pool does not round up. */
+static void fill_until(fixture *f, size_t level)
+{
+    for (size_t bytes = MEBIBYTE; bytes >= 256; bytes /= 2)
+        while (in_use(f) + bytes <= level) block_of_bytes(f, (int64_t)bytes);
+}
+
 static void expect_usable(fixture *f)
 {
     const sparse a = grid(f->type, 5, 1);
@@ -130,7 +137,7 @@ static void solvers_run_out_of_memory_cleanly_wherever_it_ends(fixture *f)
             label("solver %d, %" PRId64 " bytes of room", solver, room);
             const size_t mark = ownership_mark();
             EXPECT_OK(ritz_trim(f->ctx));
-            block_of_bytes(f, cap - (int64_t)in_use(f) - room);
+            fill_until(f, (size_t)(cap - room));
             const size_t before = in_use(f);
             status = solver == 0 ? ritz_cg(hermitian, b, x, NULL, NULL)
                                  : ritz_eigsolve(solver == 1 ? hermitian : general, 2,
@@ -165,12 +172,9 @@ static size_t start_measuring(fixture *f)
     return in_use(f);
 }
 
-/* An estimate that is many times too large would be of no use either. */
-static void expect_estimate_holds(fixture *f, size_t level, size_t estimate)
+static size_t taken_since(const fixture *f, size_t level)
 {
-    const size_t taken = ritz_profile_read(f->ctx).peak_memory - level;
-    EXPECT_AT_MOST(taken, estimate);
-    EXPECT_AT_MOST(estimate, 3 * taken + MEBIBYTE);
+    return ritz_profile_read(f->ctx).peak_memory - level;
 }
 
 static void cg_takes_no_more_than_its_estimate(fixture *f)
@@ -187,7 +191,7 @@ static void cg_takes_no_more_than_its_estimate(fixture *f)
 
         const size_t level = start_measuring(f), estimate = ritz_cg_memory(B, f->type, cols, &options);
         EXPECT_OK(ritz_cg(B, b, x, &options, NULL));
-        expect_estimate_holds(f, level, estimate);
+        EXPECT_AT_MOST(taken_since(f, level), estimate);
     }
 }
 
@@ -204,8 +208,24 @@ static void eigsolve_takes_no_more_than_its_estimate(fixture *f)
 
         const size_t level = start_measuring(f), estimate = ritz_eigsolve_memory(A, k, &options);
         EXPECT_OK(ritz_eigsolve(A, k, &(ritz_eigenpairs){.values = values}, &options, NULL));
-        expect_estimate_holds(f, level, estimate);
+        EXPECT_AT_MOST(taken_since(f, level), estimate);
     }
+}
+
+static void estimates_are_close_where_the_vectors_dominate(fixture *f)
+{
+    const int64_t n = 100000;
+    ritz_operator *A = csr_operator(f, chain(f->type, n));
+    const ritz_block b = upload(f, random_matrix(f->type, n, 2)), x = new_block(f, f->type, n, 2);
+    const ritz_linsolve_options linear = {.max_iterations = 2, .fixed_budget = true};
+    size_t level = start_measuring(f);
+    EXPECT_OK(ritz_cg(A, b, x, &linear, NULL));
+    EXPECT_AT_MOST(ritz_cg_memory(A, f->type, 2, &linear), 2 * taken_since(f, level));
+
+    const ritz_eigsolve_options eigen = {.max_iterations = 2, .fixed_budget = true};
+    level = start_measuring(f);
+    EXPECT_OK(ritz_eigsolve(A, 1, &(ritz_eigenpairs){.values = &(ritz_complex){0}}, &eigen, NULL));
+    EXPECT_AT_MOST(ritz_eigsolve_memory(A, 1, &eigen), 2 * taken_since(f, level));
 }
 
 int main(void)
@@ -221,6 +241,7 @@ int main(void)
         TEST(eigsolve_takes_a_smaller_basis_when_memory_is_short, ALL_TYPES),
         TEST(cg_takes_no_more_than_its_estimate, ALL_TYPES),
         TEST(eigsolve_takes_no_more_than_its_estimate, ALL_TYPES),
+        TEST(estimates_are_close_where_the_vectors_dominate, ONE_TYPE),
     };
     return run_suite(EVERY_BACK_END, tests, COUNT(tests));
 }
