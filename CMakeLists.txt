@@ -32,6 +32,7 @@ if(RITZ_SANITIZE)
 endif()
 
 find_package(PkgConfig REQUIRED)
+include(cmake/Lapacke.cmake)
 include(cmake/Cuda.cmake)
 include(cmake/Kernels.cmake)
 

@@ -1,6 +1,5 @@
 find_package(OpenMP REQUIRED COMPONENTS C)
 pkg_check_modules(OpenBLAS REQUIRED IMPORTED_TARGET openblas)
-pkg_check_modules(LAPACKE REQUIRED IMPORTED_TARGET lapacke)
 find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
 
 add_library(ritz SHARED)
@@ -10,7 +9,7 @@ target_include_directories(ritz
   PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
   PRIVATE . ${RANDOM123_INCLUDE_DIR})
 target_compile_definitions(ritz PRIVATE RITZ_VERSION="${PROJECT_VERSION}")
-target_link_libraries(ritz PRIVATE OpenMP::OpenMP_C PkgConfig::OpenBLAS PkgConfig::LAPACKE m ${CMAKE_DL_LIBS})
+target_link_libraries(ritz PRIVATE OpenMP::OpenMP_C PkgConfig::OpenBLAS lapacke m ${CMAKE_DL_LIBS})
 
 if(RITZ_HAVE_CUDA)
   add_library(ritz-cuda MODULE)

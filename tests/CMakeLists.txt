@@ -1,11 +1,10 @@
 pkg_check_modules(CMocka REQUIRED IMPORTED_TARGET cmocka)
 pkg_check_modules(OpenBLAS REQUIRED IMPORTED_TARGET openblas)
-pkg_check_modules(LAPACKE REQUIRED IMPORTED_TARGET lapacke)
 
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
 add_library(ritz-test-support STATIC ${support_sources})
 target_include_directories(ritz-test-support PUBLIC .)
-target_link_libraries(ritz-test-support PUBLIC Ritz::ritz PkgConfig::CMocka PkgConfig::LAPACKE PkgConfig::OpenBLAS m)
+target_link_libraries(ritz-test-support PUBLIC Ritz::ritz PkgConfig::CMocka lapacke PkgConfig::OpenBLAS m)
 
 get_filename_component(shared_folder ${PROJECT_SOURCE_DIR}/../shared ABSOLUTE)
 

@@ -137,6 +137,37 @@ static void rows_of_power_law_lengths_apply(fixture *f)
     expect_csr_applies(f, random_rows(f->type, 1500, 1500, power_law));
 }
 
+static int64_t six_or_many(int64_t row)
+{
+    return row % 1000 ? 6 : 300;
+}
+
+static void scattered_rows_give_the_same_bits_in_a_block(fixture *f)
+{
+    const sparse a = random_rows(f->type, 20011, 20011, six_or_many);
+    ritz_operator *A = csr_operator(f, a);
+    const matrix x = random_matrix(f->type, a.cols, 7), y = applied(f, A, x, 3);
+    EXPECT_CLOSE(y, sparse_product(a, x), 4 * f->eps * largest_row_sum(a));
+    EXPECT(same_bits(applied(f, A, columns_of(x, 5, 1), 0), columns_of(y, 5, 1)));
+}
+
+/* On the CPU, x is mapped but hardly touched, so it takes a few pages. */
+static void columns_beyond_32_bits_are_reached(fixture *f)
+{
+    const int64_t far = (int64_t)1 << 31, row_start[] = {0, 2, 4}, columns[] = {3, far + 5, far + 1, 0};
+    const float values[] = {1, 2, 3, 4}, entries[] = {10, 20, 30, 40};
+    if (ritz_context_info(f->ctx).memory < (size_t)16 << 30) skip_test("it needs 16 GiB of memory");
+    ritz_operator *A = NULL;
+    own_operator(ritz_operator_csr(f->ctx, &(ritz_csr){RITZ_F32, 2, far + 8, row_start, columns, values, false}, &A),
+                 &A);
+    const ritz_block x = f->is_gpu ? new_block(f, RITZ_F32, far + 8, 1)
+                                   : (ritz_block){scratch(far + 8, sizeof(float)), far + 8, 1, 0, RITZ_F32};
+    for (int i = 0; i < 4; i++) EXPECT_OK(ritz_upload(f->ctx, &entries[i], ritz_rows(x, columns[i], 1)));
+    const ritz_block y = new_block(f, RITZ_F32, 2, 1);
+    EXPECT_OK(ritz_apply(A, x, y));
+    EXPECT(AT(download(f, y), 0, 0) == 50 && AT(download(f, y), 1, 0) == 250);
+}
+
 static void an_arrow_applies(fixture *f)
 {
     const int64_t n = 20011, shaft = 77;
@@ -364,6 +395,8 @@ int main(void)
         TEST(entries_far_from_the_diagonal_apply, ALL_TYPES),
         TEST(empty_rows_give_zeros, ALL_TYPES),
         TEST(rows_of_power_law_lengths_apply, ALL_TYPES),
+        TEST(scattered_rows_give_the_same_bits_in_a_block, ALL_TYPES),
+        TEST(columns_beyond_32_bits_are_reached, 1 << RITZ_F32),
         TEST(an_arrow_applies, ALL_TYPES),
         TEST(either_width_of_index_gives_the_same_bits, ALL_TYPES),
         TEST(values_that_fit_a_narrower_type_lose_nothing, DOUBLE_TYPES),

@@ -58,8 +58,6 @@ static void an_iteration_of_cg_allocates_uploads_and_waits_for_nothing(fixture *
     }
 }
 
-/* Each record of progress costs a launch, and records come more often as iterations take longer, up to one for each. A
- * monitor asks for that many at any width. */
 static void the_launches_of_cg_do_not_grow_with_its_columns(fixture *f)
 {
     const sparse a = chain(f->type, 200);
@@ -67,12 +65,10 @@ static void the_launches_of_cg_do_not_grow_with_its_columns(fixture *f)
     for (int64_t i = 0; i < COUNT(operators); i++) {
         label("operator %" PRId64, i);
         const ritz_linsolve_options plain = {.max_iterations = 30, .preconditioner = jacobi_of(operators[i])};
-        ritz_linsolve_options watched = plain;
-        watched.monitor = keep_diary;
-        watched.monitor_user = &(diary){0};
-        const int64_t narrow = cold_cg_profile(f, operators[i], 1, watched).launches;
-        EXPECT_AT_MOST(cold_cg_profile(f, operators[i], 32, watched).launches, narrow);
-        EXPECT_AT_MOST(cold_cg_profile(f, operators[i], 32, plain).launches, narrow);
+        const ritz_profile narrow = cold_cg_profile(f, operators[i], 1, plain);
+        const ritz_profile wide = cold_cg_profile(f, operators[i], 32, plain);
+        EXPECT_AT_MOST(wide.launches, narrow.launches);
+        EXPECT_AT_MOST(wide.waits, narrow.waits);
     }
 }
 

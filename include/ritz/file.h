@@ -13,14 +13,16 @@ typedef struct ritz_matrix {
 } ritz_matrix;
 
 /* Reads a file of either format, told apart by content, as f64 or c128. Symmetry is expanded, and repeated entries add
- * up. A one-dimensional array is one column. The context owns the arrays until ritz_matrix_destroy. */
+ * up. A one-dimensional array is one column. An empty matrix is refused, and so is a symmetric one that gives an entry
+ * in both triangles. The context owns the arrays until ritz_matrix_destroy. */
 RITZ_API ritz_status ritz_matrix_read(ritz_context *ctx, const char *path, ritz_matrix *matrix);
 
-/* Writes any matrix, as .npy if the path ends so and as Matrix Market otherwise, with digits enough to read back the
- * same bits. The file appears whole or not at all. */
+/* Writes any matrix, as a dense two-dimensional .npy if the path ends so, and as Matrix Market otherwise, with digits
+ * enough to read back the same bits. The file appears whole or not at all. */
 RITZ_API ritz_status ritz_matrix_write(ritz_context *ctx, const char *path, const ritz_matrix *matrix);
 
-/* These two change, in place, a matrix that was read. Converting refuses to drop an imaginary part or to overflow. */
+/* These two change, in place, a matrix that was read. Converting refuses to drop an imaginary part, to overflow, or to
+ * underflow in every entry. */
 RITZ_API ritz_status ritz_matrix_convert(ritz_context *ctx, ritz_matrix *matrix, ritz_type type);
 RITZ_API ritz_status ritz_matrix_densify(ritz_context *ctx, ritz_matrix *matrix);
 

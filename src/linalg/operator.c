@@ -171,10 +171,10 @@ void write_diagonal(const ritz_operator *A, ritz_block d)
     pool_close_scope(ctx, scope);
 }
 
-double iteration_seconds(const ritz_operator *A, ritz_type type, int64_t cols, int64_t launches, double passes)
+double iteration_seconds(const ritz_operator *A, ritz_type type, int64_t launches, double passes)
 {
     const device *d = &A->ctx->device;
-    const double vectors = (passes + 2) * (double)cols * (double)A->rows * (double)ritz_type_size(type);
+    const double vectors = (passes + 2) * (double)A->rows * (double)ritz_type_size(type);
     return (double)(A->launches + launches) * d->launch_seconds + (A->bytes + vectors) / d->bytes_per_second;
 }
 

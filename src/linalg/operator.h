@@ -85,8 +85,8 @@ size_t apply_memory(const ritz_operator *A, ritz_type type, int64_t cols, bool a
 /* The most that any one of A's parts takes. */
 size_t parts_memory(const ritz_operator *A, ritz_type type, int64_t cols);
 
-/* By the device's model: the time of one product with cols columns, and of passes over that many vectors. */
-double iteration_seconds(const ritz_operator *A, ritz_type type, int64_t cols, int64_t launches, double passes);
+/* By the device's model: the time of a product with one column, of more launches, and of passes over a vector. */
+double iteration_seconds(const ritz_operator *A, ritz_type type, int64_t launches, double passes);
 
 bool check_square(const ritz_operator *A);
 

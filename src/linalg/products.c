@@ -125,9 +125,9 @@ void orthogonalize(ritz_context *ctx, ritz_block q, ritz_block x, ritz_block c)
 size_t products_memory(const ritz_context *ctx, ritz_type type, int64_t rows, int64_t cols)
 {
     const int64_t cached = (int64_t)(ctx->device.cache_bytes / ritz_type_size(type));
-    const size_t panel = block_memory(ctx, type, min64(rows, max64(1024, ceil_div(cached, cols))) + 128, cols);
-    const size_t slices = block_memory(ctx, type, cols + 128, min64(256 * cols, rows / 8) + cols);
-    return panel > slices ? panel : slices;
+    const int64_t panel = min64(rows, max64(1024, ceil_div(cached, cols))), slices = min64(256 * cols, rows / 8) + cols;
+    const int64_t height = max64(panel, slices);
+    return pool_cost(ctx, DEVICE_MEMORY, cols, (size_t)(height + height / 8) * ritz_type_size(type)); /* with padding */
 }
 
 /* The three public products all relate tall x and y through c, which is x.cols by y.cols. */

@@ -50,28 +50,37 @@ void schur_move(ritz_context *ctx, ritz_block t, ritz_block z, int64_t from, int
     pool_give(ctx, work);
 }
 
-/* coupling / gap, but zero where both are noise. LAPACK's trevc would divide the one noise by the other, and so give
- * the copies of a repeated eigenvalue nearly parallel vectors. */
+/* coupling / gap, changing neither by more than the slack. LAPACK's trevc would divide one noise by the other, and so
+ * give the copies of a repeated eigenvalue nearly parallel vectors. */
 static double complex quotient(double complex coupling, double complex gap, double slack, double x_size)
 {
-    if (cabs(gap) <= slack && cabs(coupling) <= slack * x_size) return 0;
-    const double smallest = fmax(DBL_EPSILON * slack, DBL_MIN / DBL_EPSILON);
-    return coupling / (cabs(gap) < smallest ? smallest : gap);
+    if (cabs(gap) > slack) return coupling / gap;
+    if (cabs(coupling) <= slack * x_size) return 0;
+    return coupling / (fmax(slack, DBL_MIN / DBL_EPSILON) * (gap == 0 ? 1 : gap / cabs(gap)));
 }
 
-/* Solves (value - B) x = r in place for the block B at i. A pair's r is split along its two eigenvectors. */
+/* Solves (value - B) x = r in place for the block B at i. Complete pivoting leaves a pair's singularity to its last
+ * step. */
 static void solve_block(ritz_block t, int64_t i, double complex value, double slack, double x_size, double complex *x)
 {
-    const double complex own = value_at(t, i);
     if (schur_block_size(t, i) == 1) {
-        x[i] = quotient(x[i], value - own, slack, x_size);
+        x[i] = quotient(x[i], value - entry(t, i, i), slack, x_size);
         return;
     }
-    const double complex turned[] = {entry(t, i, i + 1) * x[i + 1], entry(t, i + 1, i) * x[i]};
-    for (int row = 0; row < 2; row++) {
-        const double complex upper = (x[i + row] + turned[row] / (I * cimag(own))) / 2, lower = x[i + row] - upper;
-        x[i + row] = quotient(upper, value - own, slack, x_size) + quotient(lower, value - conj(own), slack, x_size);
-    }
+    double complex m[2][2];
+    int p = 0, q = 0;
+    for (int row = 0; row < 2; row++)
+        for (int col = 0; col < 2; col++) {
+            m[row][col] = (row == col ? value : 0) - entry(t, i + row, i + col);
+            if (cabs(m[row][col]) <= cabs(m[p][q])) continue;
+            p = row;
+            q = col;
+        }
+    const double complex factor = m[1 - p][q] / m[p][q], r = x[i + p];
+    const double complex last =
+        quotient(x[i + 1 - p] - factor * r, m[1 - p][1 - q] - factor * m[p][1 - q], slack, x_size);
+    x[i + q] = quotient(r - m[p][1 - q] * last, m[p][q], slack, x_size);
+    x[i + 1 - q] = last;
 }
 
 static void make_unit(double complex *x, int64_t first, int64_t count)

@@ -13,12 +13,12 @@ static ritz_type in_double(ritz_type type)
     return ritz_type_is_complex(type) ? RITZ_C128 : RITZ_F64;
 }
 
-/* Sizes change from step to step; in powers of four, a few pieces of the pool serve them all. */
+/* Sizes change from step to step; in powers of two, a few pieces of the pool serve them all. */
 static int64_t room_for(ritz_type type, int64_t rows, int64_t cols)
 {
     const size_t bytes = bytes_mad(bytes_mad((size_t)rows, (size_t)cols, 0), ritz_type_size(type), 0);
     size_t room = 4096;
-    while (room < bytes && room < (size_t)1 << 20) room *= 4;
+    while (room < bytes && room < (size_t)1 << 20) room *= 2;
     return (int64_t)(room < bytes ? bytes : room);
 }
 

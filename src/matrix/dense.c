@@ -73,13 +73,6 @@ static void apply_dense(const ritz_operator *A, ritz_block in, ritz_block out, c
     }
 }
 
-static size_t dense_memory(const ritz_operator *A, ritz_type type, int64_t cols)
-{
-    (void)type;
-    const dense_state *s = A->state;
-    return s->strip_count >= MANY_STRIPS ? 0 : sums_memory(A->ctx, s->widest, s->strip_count * cols);
-}
-
 void diagonal_of_parts(const ritz_operator *A, ritz_block d)
 {
     for (int64_t i = 0, row = 0; i < A->part_count; row += A->parts[i++]->rows)
@@ -92,10 +85,8 @@ static void dense_diagonal(const ritz_operator *A, ritz_block d)
     RUN(A->ctx, dense_transpose, over(d), &(transpose_args){{t.data, t.stride + 1}, view_of(d)});
 }
 
-static const operator_methods dense_methods = {
-    .apply = apply_dense, .diagonal = dense_diagonal, .memory = dense_memory};
-static const operator_methods joined_methods = {
-    .apply = apply_dense, .diagonal = diagonal_of_parts, .memory = dense_memory};
+static const operator_methods dense_methods = {.apply = apply_dense, .diagonal = dense_diagonal};
+static const operator_methods joined_methods = {.apply = apply_dense, .diagonal = diagonal_of_parts};
 
 bool is_dense(const ritz_operator *A)
 {

@@ -8,6 +8,8 @@
 #include "linalg/columnwise.h"
 #include "matrix/slices.h"
 
+#include <stdlib.h>
+
 enum {
     PIECE = 32,
     SORTING_WINDOW = 2048, /* pieces stay this near their neighbours, which read the same part of x */
@@ -17,14 +19,18 @@ enum {
 typedef struct sparse_state {
     sparse_level levels[MOST_LEVELS]; /* each feeds the next; the last writes the result */
     int level_count;
+    bool scattered; /* its gathers miss the cache, and cost more than reading the matrix */
     ritz_block diagonal;
 } sparse_state;
 
 static void run_level(const ritz_operator *A, ritz_type type, const sparse_args *args)
 {
     const int64_t depth = (int64_t)(A->bytes / (double)A->rows) / 8 + 2;
-    const extent rows = {
-        .format = ritz_type_name(type), .rows = args->level.rows, .columns = args->columns, .depth = depth};
+    const extent rows = {.format = ritz_type_name(type),
+                         .rows = args->level.rows,
+                         .columns = args->columns,
+                         .depth = depth,
+                         .in_turn = args->woven.data != NULL};
     if (args->columns == 1 && args->then.dots)
         RUN(A->ctx, sparse_narrow_dot, rows, args);
     else if (args->columns == 1)
@@ -35,24 +41,33 @@ static void run_level(const ritz_operator *A, ritz_type type, const sparse_args 
         RUN(A->ctx, sparse_wide, rows, args);
 }
 
+static bool weaves(const ritz_operator *A, int64_t cols)
+{
+    return cols > 1 && ((const sparse_state *)A->state)->scattered;
+}
+
 static void apply_sparse(const ritz_operator *A, ritz_block in, ritz_block out, const epilogue *then)
 {
     const sparse_state *s = A->state;
-    view carried = {0};
+    sparse_args args = {.in = view_of(in), .columns = in.cols};
+    if (weaves(A, in.cols)) {
+        args.woven = view_of(take_block(A->ctx, in.type, WIDE_GROUP * in.rows, ceil_div(in.cols, WIDE_GROUP)));
+        RUN(A->ctx, sparse_weave, over(in), &args);
+    }
     for (int i = 0; i < s->level_count; i++) {
         const bool last = i == s->level_count - 1;
-        const view result = view_of(last ? out : take_block(A->ctx, in.type, s->levels[i].rows, in.cols));
-        run_level(A, in.type,
-                  &(sparse_args){s->levels[i], view_of(in), carried, result, in.cols,
-                                 last ? *then : plainly(then->finished)});
-        carried = result;
+        args.level = s->levels[i];
+        args.carried = args.out;
+        args.out = view_of(last ? out : take_block(A->ctx, in.type, args.level.rows, in.cols));
+        args.then = last ? *then : plainly(then->finished);
+        run_level(A, in.type, &args);
     }
 }
 
 static size_t sparse_memory(const ritz_operator *A, ritz_type type, int64_t cols)
 {
     const sparse_state *s = A->state;
-    size_t bytes = 0;
+    size_t bytes = weaves(A, cols) ? block_memory(A->ctx, type, WIDE_GROUP * A->cols, ceil_div(cols, WIDE_GROUP)) : 0;
     for (int i = 0; i < s->level_count - 1; i++)
         bytes = bytes_mad(1, block_memory(A->ctx, type, s->levels[i].rows, cols), bytes);
     return bytes;
@@ -182,6 +197,21 @@ static void keep_diagonal(ritz_operator *A, const ritz_csr *m)
     pool_close_scope(A->ctx, scope);
 }
 
+/* Whether, in a sample of rows, an entry mostly lies far from the same entry of the row before, and x is too large for
+ * the nearest cache. */
+static bool is_scattered(const ritz_csr *m)
+{
+    const int64_t far = 1024, samples = 4096, step = max64(1, m->rows / samples) | 1;
+    int64_t seen = 0, scattered = 0;
+    for (int64_t row = 1; row < m->rows; row += step) {
+        const int64_t before = csr_row_start(m, row - 1), start = csr_row_start(m, row);
+        const int64_t shared = min64(PIECE, min64(start - before, csr_row_start(m, row + 1) - start));
+        for (int64_t k = 0; k < shared; k++, seen++)
+            scattered += llabs(csr_column(m, start + k) - csr_column(m, before + k)) > far;
+    }
+    return m->cols > 16 * far && 2 * scattered > seen && csr_row_start(m, m->rows) > 3 * m->cols;
+}
+
 ritz_operator *new_sparse(ritz_context *ctx, const ritz_csr *m)
 {
     ritz_operator *A = new_operator(
@@ -190,7 +220,9 @@ ritz_operator *new_sparse(ritz_context *ctx, const ritz_csr *m)
         sizeof(sparse_state));
     if (!A) return NULL;
     const csr_summary summary = inspect_csr(ctx, m);
+    if (failed(ctx)) return A;
     A->hermitian = summary.hermitian;
+    ((sparse_state *)A->state)->scattered = is_scattered(m);
     if (m->rows == m->cols) keep_diagonal(A, m);
     build_levels(A, m, summary.kind);
     return A;

@@ -20,10 +20,11 @@ typedef struct launch {
     const kernel *code;
     const kernel *one_lane; /* on the CPU, serves the rows that do not fill a pack */
     int64_t rows, groups;
-    int64_t parts;    /* of the rows; each leaves one partial sum */
-    int64_t work;     /* scalars touched, roughly */
-    int64_t uncut;    /* the rows were kept in one part because the groups are many */
-    double *partials; /* groups x parts x sums */
+    int64_t parts; /* of the rows; each leaves one partial sum */
+    int64_t work;  /* scalars touched, roughly */
+    int64_t uncut; /* the rows were kept in one part because the groups are many */
+
+    int64_t in_turn; /* the groups run one after another */
 } launch;
 
 /* c_i = alpha op(a_i) b_i + beta c_i for i < count, where a_i starts i * a_step scalars after a, and so on. */

@@ -20,8 +20,6 @@ typedef struct call {
     const char *name;
     pool_mark scope;
     const char *phase;
-    double *partials; /* see reserve_sums */
-    int64_t partials_count;
 } call;
 
 struct ritz_context {

@@ -13,9 +13,6 @@ typedef struct view {
     int64_t stride;
 } view;
 
-/* No kernel makes more sums than this for each of its columns. */
-enum { MAX_SUMS_PER_COLUMN = 8 };
-
 typedef struct kernel {
     size_t args_size;
     int sums;  /* for each group */

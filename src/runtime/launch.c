@@ -21,27 +21,9 @@ static const struct found_kernel *find_kernel(ritz_context *ctx, const char *nam
 
     const kernel *code = find_symbol(ctx, name, ctx->device.build, format);
     const kernel *one_lane = code && code->lanes > 1 ? find_symbol(ctx, name, "reference", format) : code;
-    if (failed(ctx)) return NULL;
+    if (!code || !one_lane) return NULL;
     *entry = (struct found_kernel){name, format, code, one_lane};
     return entry;
-}
-
-static int64_t most_partials(const ritz_context *ctx, int64_t rows, int64_t columns)
-{
-    const int64_t widest_group = 8;
-    return ctx->device.ops->parts(&ctx->device, rows) * (columns + widest_group) * MAX_SUMS_PER_COLUMN;
-}
-
-size_t sums_memory(const ritz_context *ctx, int64_t rows, int64_t columns)
-{
-    return pool_cost(ctx, DEVICE_MEMORY, most_partials(ctx, rows, columns), sizeof(double));
-}
-
-void reserve_sums(ritz_context *ctx, int64_t rows, int64_t columns)
-{
-    call *c = current_call(ctx);
-    c->partials_count = most_partials(ctx, rows, columns);
-    c->partials = pool_take(ctx, DEVICE_MEMORY, c->partials_count, sizeof(double));
 }
 
 void run_kernel(ritz_context *ctx, const char *name, extent where, const void *args, size_t args_size)
@@ -54,25 +36,20 @@ void run_kernel(ritz_context *ctx, const char *name, extent where, const void *a
     }
 
     device *d = &ctx->device;
-    launch l = {.code = found->code,
-                .one_lane = found->one_lane,
-                .rows = where.rows,
-                .groups = ceil_div(where.columns, found->code->width),
-                .parts = where.uncut ? 1 : d->ops->parts(d, where.rows),
-                .work = where.rows * where.columns * max64(where.depth, 3),
-                .uncut = where.uncut,
-                .partials = current_call(ctx)->partials};
-    const int64_t partials = l.parts > 1 ? l.groups * l.parts * l.code->sums : 0;
-    const pool_mark scope = pool_open_scope(ctx);
-    if (partials > current_call(ctx)->partials_count)
-        l.partials = pool_take(ctx, DEVICE_MEMORY, partials, sizeof(double));
+    const launch l = {.code = found->code,
+                      .one_lane = found->one_lane,
+                      .rows = where.rows,
+                      .groups = ceil_div(where.columns, found->code->width),
+                      .parts = where.uncut ? 1 : d->ops->parts(d, where.rows),
+                      .work = where.rows * where.columns * max64(where.depth, 3),
+                      .uncut = where.uncut,
+                      .in_turn = where.in_turn};
     if (note_for_replay(ctx, &l, sizeof l)) {
         note_for_replay(ctx, args, args_size);
-    } else if (!failed(ctx)) {
-        ctx->profile.launches++;
-        check_device(ctx, d->ops->launch(d, &l, args));
+        return;
     }
-    pool_close_scope(ctx, scope);
+    ctx->profile.launches++;
+    check_device(ctx, d->ops->launch(d, &l, args));
 }
 
 void run_product(ritz_context *ctx, const matrix_product *product)

@@ -10,6 +10,7 @@ typedef struct extent {
     int64_t rows, columns;
     int64_t depth; /* about how many scalars it reads for each row of a column, if many more than a few */
     bool uncut;    /* the columns are work enough, so that no thread need share a column's rows */
+    bool in_turn;  /* a group needs the whole cache, so it runs alone rather than beside the others */
 } extent;
 
 enum { KERNEL_CACHE_SIZE = 1024 };
@@ -24,11 +25,6 @@ typedef struct kernel_cache {
 /* RUN(ctx, cg_descend, extent, &args) */
 #define RUN(ctx, name, where, ...) run_kernel(ctx, #name, where, __VA_ARGS__, sizeof *(__VA_ARGS__))
 void run_kernel(ritz_context *ctx, const char *name, extent where, const void *args, size_t args_size);
-
-/* Sets aside, for the rest of the call, the partial sums of any kernel up to this size, so that no launch in a loop
- * asks the pool. It must be called in the call's own scope. */
-void reserve_sums(ritz_context *ctx, int64_t rows, int64_t columns);
-size_t sums_memory(const ritz_context *ctx, int64_t rows, int64_t columns);
 
 void run_product(ritz_context *ctx, const matrix_product *product);
 

@@ -1,5 +1,6 @@
 #include "runtime/context.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 #ifdef __SANITIZE_ADDRESS__
@@ -94,6 +95,21 @@ static bool make_entry(pool *all)
     return true;
 }
 
+typedef struct size_text {
+    char text[24];
+} size_text;
+
+static size_text in_words(size_t bytes)
+{
+    static const char *const units[] = {"bytes", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
+    size_text words;
+    double number = (double)bytes;
+    int unit = 0;
+    for (; number >= 1024; unit++) number /= 1024;
+    snprintf(words.text, sizeof words.text, "%s%.4g %s", bytes == SIZE_MAX ? "over " : "", number, units[unit]);
+    return words;
+}
+
 static piece *new_piece(ritz_context *ctx, memory_kind kind, size_t bytes)
 {
     pool *all = &ctx->pool;
@@ -103,9 +119,9 @@ static piece *new_piece(ritz_context *ctx, memory_kind kind, size_t bytes)
     const char *where = ledger == ON_DEVICE ? d->name : "the host";
     if (bytes > room) {
         const bool capped = ledger == ON_DEVICE && cap < d->memory;
-        fail(ctx, RITZ_OUT_OF_MEMORY, "out of memory on %s: %s%.4g MiB more is needed, with %.4g in use and %s %.4g",
-             where, bytes == SIZE_MAX ? "over " : "", (double)bytes / 0x1p20, (double)all->in_use[ledger] / 0x1p20,
-             capped ? "a cap of" : "a total of", (double)cap / 0x1p20);
+        fail(ctx, RITZ_OUT_OF_MEMORY, "out of memory on %s: %s more is needed, with %s in use and %s %s", where,
+             in_words(bytes).text, in_words(all->in_use[ledger]).text, capped ? "a cap of" : "a total of",
+             in_words(cap).text);
         return NULL;
     }
 
@@ -116,8 +132,7 @@ static piece *new_piece(ritz_context *ctx, memory_kind kind, size_t bytes)
         memory = d->ops->allocate(d, kind, bytes);
     }
     if (!memory) {
-        fail(ctx, RITZ_OUT_OF_MEMORY, "out of memory on %s: the system refused %.4g MiB", where,
-             (double)bytes / 0x1p20);
+        fail(ctx, RITZ_OUT_OF_MEMORY, "out of memory on %s: the system refused %s", where, in_words(bytes).text);
         return NULL;
     }
     ctx->profile.allocations++;
@@ -139,7 +154,9 @@ void *pool_take(ritz_context *ctx, memory_kind kind, int64_t count, size_t item_
 {
     if (failed(ctx)) return NULL;
     pool *all = &ctx->pool;
-    const size_t bytes = rounded_size(count, item_size);
+    size_t bytes = rounded_size(count, item_size);
+    if (bytes != SIZE_MAX && ledger_of(ctx, kind) == ON_DEVICE && bytes > pool_room(ctx) && count && item_size)
+        bytes = (size_t)count * item_size; /* rounding alone must not cause a refusal */
     piece *p = idle_piece(all, kind, bytes);
     if (!p) p = new_piece(ctx, kind, bytes);
     if (!p) return NULL;

@@ -167,7 +167,7 @@ static void choose_capacity(krylov *kr)
     set_capacity(kr, kr->o.basis_size   ? kr->o.basis_size
                      : spans            ? n
                      : kr->A->hermitian ? max64(80, 2 * k + 40)
-                                        : max64(40, 2 * k + 22));
+                                        : max64(40, 2 * k + 24));
     if (kr->o.basis_size || spans) return;
     const size_t room = pool_room(kr->ctx), share = kr->ctx->device.memory / 3;
     while (kr->capacity > k + SPARE_COLUMNS &&

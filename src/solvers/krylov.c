@@ -28,7 +28,7 @@ void take_krylov(krylov *kr)
     kr->state = pool_take(ctx, HOST_MEMORY, m + 1, sizeof(krylov_step));
     if (kr->method == &arnoldi) kr->H = take_small(ctx, kr->V.type, m + 1, m);
     kr->records = open_feed(ctx, LONGEST_CHUNK * kr->step_bytes);
-    reserve_sums(ctx, kr->V.rows, kr->V.cols);
+
     if (failed(ctx)) return;
 
     _Static_assert(sizeof(krylov_state) <= sizeof(krylov_step), "the state takes the room of one step");
@@ -48,7 +48,7 @@ size_t krylov_memory(const krylov *kr)
                                        2 * pool_cost(ctx, DEVICE_MEMORY, m, step_bytes_of(kr)) +
                                        feed_memory(ctx, LONGEST_CHUNK * step_bytes_of(kr)));
     const size_t parts[] = {block_memory(ctx, V.type, V.rows, V.cols), products_memory(ctx, V.type, V.rows, m),
-                            sums_memory(ctx, V.rows, V.cols), apply_memory(kr->A, V.type, kr->needed, false)};
+                            apply_memory(kr->A, V.type, kr->needed, false)};
     size_t bytes = small;
     for (size_t i = 0; i < sizeof parts / sizeof *parts; i++) bytes = bytes_mad(1, parts[i], bytes);
     return bytes;
@@ -57,11 +57,10 @@ size_t krylov_memory(const krylov *kr)
 double step_seconds(const krylov *kr)
 {
     const bool is_lanczos = kr->method == &lanczos;
-    return iteration_seconds(kr->A, kr->V.type, 1, is_lanczos ? 3 : 4, is_lanczos ? 6 : (double)kr->capacity);
+    return iteration_seconds(kr->A, kr->V.type, is_lanczos ? 3 : 4, is_lanczos ? 6 : (double)kr->capacity);
 }
 
-/* Makes column j orthonormal to those before it, and leaves its norm in between in last_norm. */
-static void orthonormalize_column(krylov *kr, int64_t j)
+void orthonormalize_column(krylov *kr, int64_t j)
 {
     phase(kr->ctx, "orthogonalisation");
     orthogonalize(kr->ctx, ritz_columns(kr->V, 0, j), column_of(kr->V, j), (ritz_block){0});

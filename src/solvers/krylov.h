@@ -96,6 +96,9 @@ size_t krylov_memory(const krylov *kr);
 
 double step_seconds(const krylov *kr);
 
+/* Makes column j orthonormal to those before it, and leaves in last_norm the norm that it then divided by. */
+void orthonormalize_column(krylov *kr, int64_t j);
+
 /* Empties the active part, and makes a start vector of what is in column locked of V, or of a fresh random one. */
 void start_from_column(krylov *kr);
 void start_at_random(krylov *kr);

@@ -20,7 +20,7 @@ static void queue_step(const krylov *kr, const krylov_args *step)
 
 static double absorb(krylov *kr, const krylov_step *step)
 {
-    kr->steps[kr->size].alpha = step->alpha;
+    kr->steps[kr->size] = *step;
     return hypot(step->alpha, active_count(kr) ? kr->steps[kr->size - 1].beta : 0);
 }
 
@@ -118,9 +118,26 @@ static bool invert_cholesky_factor(ritz_block g, double epsilon)
     return loss <= RESIDUAL_FLOOR * epsilon;
 }
 
+/* The projections took V g off the recurrence, so the plain V s has a residual of up to the sum of |g_j| |s_j| beyond
+ * its estimate. For a last, lone vector that is mostly too small to be worth a Gram matrix. */
+static bool needs_no_correction(const krylov *kr)
+{
+    double error = 0;
+    for (int64_t i = 0; i < kr->S.rows; i++) {
+        const krylov_step *step = &kr->steps[kr->locked + i];
+        if (step->projected) error += fmin(step->overlap, 1) * step->length * cabs(entry(kr->S, i, 0));
+    }
+    return error <= tolerance_for(kr, kr->values[kr->locked]) / 8;
+}
+
 static bool compress(krylov *kr, int64_t keep, bool go_on)
 {
     ritz_context *ctx = kr->ctx;
+    if (kr->k == 1 && keep == 1 && !go_on && needs_no_correction(kr)) {
+        recombine(kr, kr->locked, column_of(kr->S, 0), kr->locked);
+        orthonormalize_column(kr, kr->locked);
+        return true;
+    }
     const int64_t m = kr->size + go_on;
     const ritz_block gram = take_small_on_device(ctx, kr->V.type, m, m);
     phase(ctx, "block products");

@@ -84,8 +84,8 @@ static int64_t iterations_per_chunk(const driver *d)
 {
     const linear_system *s = &d->s;
     if (d->o.monitor) return 1;
-    double seconds = iteration_seconds(s->A, s->x.type, s->x.cols, d->method->launches, d->method->passes);
-    if (s->M) seconds += iteration_seconds(s->M, s->x.type, s->x.cols, 0, 0);
+    double seconds = iteration_seconds(s->A, s->x.type, d->method->launches, d->method->passes);
+    if (s->M) seconds += iteration_seconds(s->M, s->x.type, 0, 0);
     return chunk_length(d->ctx, seconds, min64(longest_chunk(s->A), longest_chunk(s->M ? s->M : s->A)));
 }
 
@@ -184,7 +184,7 @@ size_t system_memory(const system_method *method, const ritz_operator *A, ritz_t
     const size_t of_A = apply_memory(A, type, cols, false), of_M = M ? apply_memory(M, type, cols, false) : 0;
     const size_t small = pool_cost(ctx, DEVICE_MEMORY, cols, method->scalar_bytes) +
                          4 * pool_cost(ctx, DEVICE_MEMORY, cols, sizeof(system_column)) +
-                         feed_memory(ctx, record_bytes(cols)) + sums_memory(ctx, A->rows, cols);
+                         feed_memory(ctx, record_bytes(cols));
     return bytes_mad(1, block_memory(ctx, type, A->rows, (method->vectors + 1) * cols),
                      bytes_mad(1, of_A > of_M ? of_A : of_M, small));
 }
@@ -224,7 +224,6 @@ static void solve_in_batches(driver *d, ritz_block b, ritz_block x)
     d->columns = pool_take(ctx, HOST_MEMORY, width, sizeof *d->columns);
     d->residuals = pool_take(ctx, HOST_MEMORY, width, sizeof *d->residuals);
     d->records = open_feed(ctx, record_bytes(width));
-    reserve_sums(ctx, x.rows, width);
 
     for (int64_t first = 0; first < x.cols && !failed(ctx); first += width) {
         const int64_t count = min64(width, x.cols - first);

@@ -48,6 +48,13 @@ void fail_test(const char *file, int line, const char *format, ...)
     abort();
 }
 
+void skip_test(const char *why)
+{
+    print_message("skipped: %s\n", why);
+    skip();
+    abort(); /* skip does not return, but is not declared so */
+}
+
 void expect_status(const char *file, int line, ritz_status actual, ritz_status expected)
 {
     const char *message = actual == RITZ_OK ? "" : ritz_message(current.ctx);

@@ -51,6 +51,7 @@ int run_suite(reach devices, const test *tests, int64_t count);
 /* Expectations */
 
 _Noreturn __attribute__((format(printf, 3, 4))) void fail_test(const char *file, int line, const char *format, ...);
+_Noreturn void skip_test(const char *why);
 void expect_status(const char *file, int line, ritz_status actual, ritz_status expected);
 void expect_order(const char *file, int line, const char *claim, double low, double high, bool equal);
 

@@ -8,7 +8,11 @@
 
 #include "linalg/kernels/epilogue.h"
 
-enum { CPU_SLICE_HEIGHT = 16, GPU_SLICE_HEIGHT = 32 };
+enum {
+    CPU_SLICE_HEIGHT = 16,
+    GPU_SLICE_HEIGHT = 32,
+    WIDE_GROUP = 4 /* columns that share one read of an entry from registers; more share it through the cache */
+};
 
 /* Values are stored in the narrowest of these that holds them all exactly. */
 typedef enum value_kind { FLOAT_VALUES, REAL_VALUES, COMPLEX_VALUES } value_kind;
@@ -31,6 +35,7 @@ typedef struct sparse_level {
 typedef struct sparse_args {
     sparse_level level;
     view in, carried, out;
+    view woven; /* or none: the input again, each group's rows side by side, so that one gather serves a group */
     int64_t columns;
     epilogue then;
 } sparse_args;
@@ -39,7 +44,7 @@ typedef struct sparse_args {
 
 enum {
     HEIGHT = ON_GPU ? GPU_SLICE_HEIGHT : CPU_SLICE_HEIGHT,
-    WIDE_GROUP = 4, /* columns that share one read of an entry from registers; more share it through the cache */
+
     LOADS_IN_FLIGHT = ON_GPU ? 8 / PARTS : 1 /* a GPU does not look ahead, so it is handed its loads in batches */
 };
 
@@ -48,16 +53,41 @@ RITZ_INLINE int64_t index_at(const sparse_level *m, bool wide, int64_t at)
     return wide ? ((const int64_t *)m->indices)[at] : ((const int32_t *)m->indices)[at];
 }
 
-/* The entries of x that entry k of rows i.. multiplies. */
-RITZ_INLINE pack operands(const sparse_level *m, bool wide, bool banded, int64_t indices, int k, const scalar *x,
-                          int64_t i)
+/* Whatever the loop over rows is compiled for. */
+typedef struct KERNEL_SYMBOL(variant) {
+    int64_t kind;
+    int count; /* columns */
+    bool wide_indices;
+    bool plain; /* the level has slices, and no carries, targets or woven input */
+} variant;
+
+typedef struct KERNEL_SYMBOL(inputs) {
+    const scalar *x[WIDE_GROUP], *woven;
+} inputs;
+
+typedef struct __attribute__((aligned(ON_GPU ? 16 : REAL_BYTES))) KERNEL_SYMBOL(woven_row) {
+    scalar of[WIDE_GROUP];
+} woven_row;
+
+/* For each column, what entry k of rows i.. multiplies. */
+RITZ_INLINE void load_operands(const sparse_level *m, variant v, bool banded, int64_t indices, int k, const inputs *in,
+                               int64_t i, pack *operands)
 {
-    if (banded) return load(x + i, index_at(m, wide, indices + k));
-    pack gathered = zero();
     UNROLL
-    for (int l = 0; l < LANES; l++)
-        set_scalar(&gathered, l, x[index_at(m, wide, indices + (int64_t)k * HEIGHT + (i & (HEIGHT - 1)) + l)]);
-    return gathered;
+    for (int c = 0; c < v.count; c++)
+        operands[c] = banded ? load(in->x[c] + i, index_at(m, v.wide_indices, indices + k)) : zero();
+    UNROLL
+    for (int l = 0; l < (banded ? 0 : LANES); l++) {
+        const int64_t col = index_at(m, v.wide_indices, indices + (int64_t)k * HEIGHT + (i & (HEIGHT - 1)) + l);
+        if (!v.plain && v.count > 1 && in->woven) {
+            const woven_row row = ((const woven_row *)in->woven)[col];
+            UNROLL
+            for (int c = 0; c < v.count; c++) set_scalar(&operands[c], l, row.of[c]);
+        } else {
+            UNROLL
+            for (int c = 0; c < v.count; c++) set_scalar(&operands[c], l, in->x[c][col]);
+        }
+    }
 }
 
 RITZ_INLINE pack values_at(const sparse_level *m, int64_t kind, int64_t at)
@@ -67,28 +97,25 @@ RITZ_INLINE pack values_at(const sparse_level *m, int64_t kind, int64_t at)
                                            : load_lanes((const real *)m->values + at));
 }
 
-/* All of kind, wide, banded and count are constants where this is inlined. */
-RITZ_INLINE void add_slice(const sparse_level *m, slice s, int64_t kind, bool wide, bool banded, int count,
-                           const scalar *const *x, int64_t i, pack *y)
+RITZ_INLINE void add_slice(const sparse_level *m, slice s, variant v, bool banded, const inputs *in, int64_t i, pack *y)
 {
-    const int width = (int)(s.shape >> 1 & 255), batch = LOADS_IN_FLIGHT > count ? LOADS_IN_FLIGHT / count : 1;
+    const int width = (int)(s.shape >> 1 & 255), batch = LOADS_IN_FLIGHT > v.count ? LOADS_IN_FLIGHT / v.count : 1;
     const int64_t indices = (int64_t)(s.shape >> 9), values = s.values + (i & (HEIGHT - 1));
     for (int first = 0; first < width; first += batch) {
         pack a[LOADS_IN_FLIGHT], b[LOADS_IN_FLIGHT][WIDE_GROUP];
         UNROLL
         for (int u = 0; u < batch; u++) {
             const int k = first + u < width ? first + u : first; /* a repeat hits the cache, and costs no branch */
-            a[u] = values_at(m, kind, values + (int64_t)k * HEIGHT);
-            UNROLL
-            for (int c = 0; c < count; c++) b[u][c] = operands(m, wide, banded, indices, k, x[c], i);
+            a[u] = values_at(m, v.kind, values + (int64_t)k * HEIGHT);
+            load_operands(m, v, banded, indices, k, in, i, b[u]);
         }
         UNROLL
         for (int u = 0; u < batch; u++) {
             UNROLL
-            for (int c = 0; c < count; c++)
+            for (int c = 0; c < v.count; c++)
                 if (first + u < width)
-                    y[c] =
-                        kind == COMPLEX_VALUES ? mad(a[u], b[u][c], y[c]) : mad_lanes(real_part(a[u]), b[u][c], y[c]);
+                    y[c] = PARTS == 2 && v.kind == COMPLEX_VALUES ? mad(a[u], b[u][c], y[c])
+                                                                  : mad_lanes(real_part(a[u]), b[u][c], y[c]);
         }
     }
 }
@@ -114,61 +141,85 @@ RITZ_INLINE bool is_live(const sparse_args *a, int64_t j)
     return j < a->columns && !is_finished(&a->then, j);
 }
 
-/* even says that the level has slices, and neither carries nor targets. */
-RITZ_INLINE void multiply_rows(const sparse_args *a, int64_t kind, bool wide, bool even, int count, int64_t first,
-                               const bool *live, span rows, tally *sums)
+RITZ_INLINE void multiply_rows(const sparse_args *a, variant v, int64_t group, const bool *live, span rows, tally *sums)
 {
     const sparse_level *m = &a->level;
-    const scalar *x[WIDE_GROUP]; /* a short group repeats its first column */
+    const int64_t first = group * v.count;
+    inputs in; /* a short group repeats its first column */
+    in.woven = a->woven.data ? column(a->woven, group) : NULL;
     UNROLL
-    for (int c = 0; c < count; c++) x[c] = column(a->in, first + c < a->columns ? first + c : first);
+    for (int c = 0; c < v.count; c++) in.x[c] = column(a->in, first + c < a->columns ? first + c : first);
 
     FOR_EACH(i, rows) {
         pack y[WIDE_GROUP] = {zero(), zero(), zero(), zero()};
-        if (even || m->slices) {
+        if (v.plain || m->slices) {
             const slice s = m->slices[(uint64_t)i / HEIGHT];
             if (s.shape & 1)
-                add_slice(m, s, kind, wide, true, count, x, i, y);
+                add_slice(m, s, v, true, &in, i, y);
             else
-                add_slice(m, s, kind, wide, false, count, x, i, y);
+                add_slice(m, s, v, false, &in, i, y);
         }
+        pack input[WIDE_GROUP]; /* loaded before the first store, which could alias them */
         UNROLL
-        for (int c = 0; c < count; c++) {
+        for (int c = 0; c < v.count; c++) input[c] = sums ? load(in.x[c], i) : zero();
+        UNROLL
+        for (int c = 0; c < v.count; c++) {
             if (!live[c]) continue;
-            if (!even && m->carry_start) y[c] = add(y[c], carried_sums(a, first + c, i));
-            if (!even && m->target) {
+            if (!v.plain && m->carry_start) y[c] = add(y[c], carried_sums(a, first + c, i));
+            if (!v.plain && m->target) {
                 for (int l = 0; l < LANES; l++) column(a->out, first + c)[m->target[i + l]] = scalar_at(y[c], l);
                 continue;
             }
-            const pack input = sums ? load(x[c], i) : zero();
             const pack result = conclude(&a->then, a->out, first + c, i, y[c]);
-            if (sums) add_dot(&sums[c * PARTS], input, result);
+            if (sums) add_dot(&sums[c * PARTS], input[c], result);
         }
     }
+}
+
+RITZ_INLINE variant variant_of(int64_t kind, int count, bool wide_indices, bool plain)
+{
+    const variant v = {kind, count, wide_indices, plain};
+    return v;
 }
 
 /* Picks, once for all rows, a loop compiled for the level's storage. */
 RITZ_INLINE bool multiply_group(const sparse_args *a, int count, int64_t group, span rows, tally *sums)
 {
     const sparse_level *m = &a->level;
-    const int64_t first = group * count;
     bool live[WIDE_GROUP], any = false;
     UNROLL
-    for (int c = 0; c < count; c++) any |= live[c] = is_live(a, first + c);
+    for (int c = 0; c < count; c++) any |= live[c] = is_live(a, group * count + c);
     if (!any) return false;
 
     if (m->wide_indices)
-        multiply_rows(a, m->kind, true, false, count, first, live, rows, sums);
-    else if (m->carry_start || m->target)
-        multiply_rows(a, m->kind, false, false, count, first, live, rows, sums);
+        multiply_rows(a, variant_of(m->kind, count, true, false), group, live, rows, sums);
+    else if (m->carry_start || m->target || a->woven.data)
+        multiply_rows(a, variant_of(m->kind, count, false, false), group, live, rows, sums);
     else if (PARTS == 2 && m->kind == COMPLEX_VALUES)
-        multiply_rows(a, COMPLEX_VALUES, false, true, count, first, live, rows, sums);
+        multiply_rows(a, variant_of(COMPLEX_VALUES, count, false, true), group, live, rows, sums);
     else if (REAL_BYTES == 8 && m->kind == REAL_VALUES)
-        multiply_rows(a, REAL_VALUES, false, true, count, first, live, rows, sums);
+        multiply_rows(a, variant_of(REAL_VALUES, count, false, true), group, live, rows, sums);
     else
-        multiply_rows(a, FLOAT_VALUES, false, true, count, first, live, rows, sums);
+        multiply_rows(a, variant_of(FLOAT_VALUES, count, false, true), group, live, rows, sums);
     return true;
 }
+
+RITZ_INLINE bool sparse_weave(const sparse_args *a, int64_t group, span rows, tally *sums)
+{
+    (void)sums;
+    const int64_t first = group * WIDE_GROUP;
+    FOR_EACH(i, rows) {
+        for (int l = 0; l < LANES; l++) {
+            woven_row row;
+            UNROLL
+            for (int c = 0; c < WIDE_GROUP; c++)
+                row.of[c] = column(a->in, first + c < a->columns ? first + c : first)[i + l];
+            ((woven_row *)column(a->woven, group))[i + l] = row;
+        }
+    }
+    return true;
+}
+KERNEL(sparse_weave, sparse_args, WIDE_GROUP);
 
 RITZ_INLINE bool sparse_narrow(const sparse_args *a, int64_t group, span rows, tally *sums)
 {

@@ -10,10 +10,6 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-typedef struct cpu_state {
-    double marks[CLOCK_MARKS];
-} cpu_state;
-
 /* The fastest first. */
 static const struct build {
     const char *name;

@@ -4,6 +4,13 @@
 
 #include "runtime/backend.h"
 
+enum { CPU_PARTIALS = 1 << 18 };
+
+typedef struct cpu_state {
+    double marks[CLOCK_MARKS];
+    double partials[CPU_PARTIALS]; /* parts x groups x sums, for as many groups of a launch as fit */
+} cpu_state;
+
 extern const backend cpu_backend;
 
 bool cpu_knows_build(const char *name);

@@ -67,7 +67,7 @@ RITZ_INLINE lanes spread_lanes(real x)
 /* GCC converts a whole vector of floats in halves, through extra shuffles; a loop over lanes gets one instruction. */
 RITZ_INLINE lanes load_floats(const float *from)
 {
-    lanes x;
+    lanes x = {0};
     UNROLL
     for (int l = 0; l < LANES; l++) x[l] = from[l];
     return x;

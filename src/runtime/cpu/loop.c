@@ -13,7 +13,7 @@ enum {
     TILE_ROWS = 4096,
     GROUPS_PER_TASK = 16,
     MOST_SUMS = 32,
-    WORK_FOR_A_THREAD = 12000 /* scalars: less does not repay waking one */
+    WORK_FOR_A_THREAD = 16000 /* scalars: less does not repay waking one */
 };
 
 int64_t cpu_parts(const device *d, int64_t rows)
@@ -43,63 +43,79 @@ static bool is_absent(double sum)
     return sum == 0 && __builtin_signbit(sum);
 }
 
-static void run_task(const launch *l, const void *args, int64_t part, int64_t first_group, int64_t end_group)
+/* As many groups of a launch as have room for their partial sums. */
+typedef struct wave {
+    const launch *l;
+    const void *args;
+    int64_t first_group, groups;
+    double *partials;
+} wave;
+
+static double *partial_of(const wave *w, int64_t part, int64_t group)
 {
+    return w->partials + (part * w->groups + group) * w->l->code->sums;
+}
+
+static void run_task(const wave *w, int64_t part, int64_t group, int64_t groups)
+{
+    const launch *l = w->l;
     const int count = l->code->sums;
-    const int64_t first = part_start(l, part), end = part_start(l, part + 1);
-    const int64_t tile = l->uncut ? max64(end, 1) : TILE_ROWS;
+    const int64_t end = part_start(l, part + 1), tile = l->uncut ? max64(end, 1) : TILE_ROWS;
     double sums[GROUPS_PER_TASK][MOST_SUMS];
-    bool took_part[GROUPS_PER_TASK];
-    for (int64_t g = 0; g < end_group - first_group; g++)
+    bool took_part[GROUPS_PER_TASK] = {0};
+    for (int64_t g = 0; g < groups; g++)
         for (int s = 0; s < count; s++) sums[g][s] = 0;
 
-    int64_t row = first;
+    int64_t row = part_start(l, part);
     do {
-        for (int64_t g = 0; g < end_group - first_group; g++)
-            took_part[g] = sweep(l, args, first_group + g, row, min64(row + tile, end), sums[g]);
+        for (int64_t g = 0; g < groups; g++)
+            took_part[g] = sweep(l, w->args, w->first_group + group + g, row, min64(row + tile, end), sums[g]);
         row += tile;
     } while (row < end);
 
-    for (int64_t g = 0; count && g < end_group - first_group; g++) {
-        if (l->parts == 1) {
-            if (took_part[g]) l->code->finish(args, first_group + g, sums[g]);
-            continue;
-        }
-        double *partial = l->partials + (part * l->groups + first_group + g) * count;
-        for (int s = 0; s < count; s++) partial[s] = took_part[g] ? sums[g][s] : absent;
+    for (int64_t g = 0; count && g < groups; g++) {
+        if (l->parts == 1 && took_part[g]) l->code->finish(w->args, w->first_group + group + g, sums[g]);
+        for (int s = 0; l->parts > 1 && s < count; s++)
+            partial_of(w, part, group + g)[s] = took_part[g] ? sums[g][s] : absent;
     }
 }
 
-static void finish_group(const launch *l, const void *args, int64_t group)
+static void finish_group(const wave *w, int64_t group)
 {
-    const int count = l->code->sums;
-    if (is_absent(l->partials[group * count])) return;
+    if (is_absent(*partial_of(w, 0, group))) return;
     double sums[MOST_SUMS] = {0};
-    for (int64_t part = 0; part < l->parts; part++)
-        for (int s = 0; s < count; s++) sums[s] += l->partials[(part * l->groups + group) * count + s];
-    l->code->finish(args, group, sums);
+    for (int64_t part = 0; part < w->l->parts; part++)
+        for (int s = 0; s < w->l->code->sums; s++) sums[s] += partial_of(w, part, group)[s];
+    w->l->code->finish(w->args, w->first_group + group, sums);
 }
 
-static void run_share(const launch *l, const void *args, int64_t thread, int64_t threads)
+static void run_share(const wave *w, int64_t thread, int64_t threads)
 {
     /* With fewer parts than threads, the groups are shared out too. */
-    const int64_t width = max64(1, min64(GROUPS_PER_TASK, l->groups * l->parts / threads));
-    const int64_t bands = ceil_div(l->groups, width), tasks = l->parts * bands;
+    const int64_t width = max64(1, min64(GROUPS_PER_TASK, w->groups * w->l->parts / threads));
+    const int64_t bands = ceil_div(w->groups, width), tasks = w->l->parts * bands;
     for (int64_t task = tasks * thread / threads; task < tasks * (thread + 1) / threads; task++) {
-        const int64_t first_group = task % bands * width;
-        run_task(l, args, task / bands, first_group, min64(first_group + width, l->groups));
+        const int64_t group = task % bands * width;
+        run_task(w, task / bands, group, min64(width, w->groups - group));
     }
 }
 
 fault cpu_launch(device *d, const launch *l, const void *args)
 {
+    const bool has_partials = l->code->sums && l->parts > 1;
+    const int64_t most_groups = l->in_turn ? 1 : has_partials ? CPU_PARTIALS / (l->parts * l->code->sums) : l->groups;
     /* All threads or one: OpenMP ends the threads that a smaller team leaves out, and has to start them again. */
-    if (d->threads > 1 && l->parts * l->groups > 1 && l->work >= WORK_FOR_A_THREAD * min64(d->threads, 4)) {
+    const bool threaded =
+        d->threads > 1 && l->parts * l->groups > 1 && l->work >= WORK_FOR_A_THREAD * min64(d->threads, 4);
+    for (int64_t first = 0; first < l->groups; first += most_groups) {
+        const wave w = {l, args, first, min64(most_groups, l->groups - first), ((cpu_state *)d->state)->partials};
+        if (threaded) {
 #pragma omp parallel num_threads(d->threads)
-        run_share(l, args, omp_get_thread_num(), omp_get_num_threads());
-    } else {
-        run_share(l, args, 0, 1);
+            run_share(&w, omp_get_thread_num(), omp_get_num_threads());
+        } else {
+            run_share(&w, 0, 1);
+        }
+        for (int64_t group = 0; has_partials && group < w.groups; group++) finish_group(&w, group);
     }
-    for (int64_t group = 0; l->code->sums && l->parts > 1 && group < l->groups; group++) finish_group(l, args, group);
     return NULL;
 }

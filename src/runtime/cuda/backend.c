@@ -37,7 +37,7 @@ static void cuda_close(device *d)
     if (s->own_stream) cudaStreamDestroy(s->own_stream);
     if (s->capture_stream) cudaStreamDestroy(s->capture_stream);
     cudaFree(s->blas_workspace);
-    cudaFree(s->tickets);
+    cudaFree(s->partials);
     cuda_leave(d);
     free(s);
     d->state = NULL;
@@ -72,8 +72,8 @@ static fault start_device(device *d)
     if (!cause && !s->stream) cause = cuda_fault(cudaStreamCreate(&s->own_stream));
     if (s->own_stream) s->stream = s->own_stream;
     if (!cause) cause = cuda_fault(cudaStreamCreateWithFlags(&s->capture_stream, cudaStreamNonBlocking));
-    if (!cause) cause = cuda_fault(cudaMalloc((void **)&s->tickets, TICKETS * sizeof *s->tickets));
-    if (!cause) cause = cuda_fault(cudaMemsetAsync(s->tickets, 0, TICKETS * sizeof *s->tickets, s->stream));
+    if (!cause) cause = cuda_fault(cudaMalloc((void **)&s->partials, GPU_PARTIALS * sizeof *s->partials));
+    if (!cause) cause = cuda_fault(cudaMemsetAsync(s->partials, 0xff, GPU_PARTIALS * sizeof *s->partials, s->stream));
     return cause ? cause : describe(d, architecture);
 }
 

@@ -1,4 +1,4 @@
-/* Programmatic dependent launch: from sm_90 on, a kernel's blocks are placed while the kernel before it still runs. */
+/* Programmatic dependent launch: from sm_90 on, a kernel is set up while the one before it is ending. */
 #ifndef RUNTIME_CUDA_CHAIN_CUH
 #define RUNTIME_CUDA_CHAIN_CUH
 
@@ -7,7 +7,6 @@ static __device__ __forceinline__ void await_predecessor()
 {
 #if __CUDA_ARCH__ >= 900
     asm volatile("griddepcontrol.wait;" ::: "memory");
-    asm volatile("griddepcontrol.launch_dependents;");
 #endif
 }
 

@@ -4,13 +4,14 @@
 
 #include <stdint.h>
 
-enum { WARP = 32, BLOCK_THREADS = 256, TICKETS = 1 << 16 };
+enum { WARP = 32, BLOCK_THREADS = 256, BLOCKS_PER_MULTIPROCESSOR = 4, GPU_PARTIALS = 1 << 21 };
 
-/* blockIdx.x is the group and blockIdx.y the part, so groups that share data run at the same time and meet in L2. */
+/* Blocks start with blockIdx.x running fastest. That is the group, so groups that share data run at the same time and
+ * meet in L2; or, if they run in turn, the part. */
 typedef struct grid {
     int64_t rows, first_group;
-    double *partials;
-    unsigned *tickets; /* for each group, how many of its blocks are done; zero between launches */
+    unsigned parts, in_turn;
+    uint64_t *partials; /* groups x sums x parts, as bits; between launches, all ones */
 } grid;
 
 #endif

@@ -5,6 +5,9 @@
 #include "runtime/cuda/chain.cuh"
 #include "runtime/cuda/grid.h"
 
+#ifndef TUNE_WIDE
+#define TUNE_WIDE 3
+#endif
 #define LANES 1
 #include "runtime/one_lane.h"
 
@@ -55,57 +58,66 @@ template <int count> RITZ_INLINE void sum_over_block(double *sums)
     }
 }
 
-/* Each block leaves its totals and takes a ticket. The last adds them all, in an order that does not depend on which
- * block it is, and alone returns true. */
-template <int count> RITZ_INLINE bool sum_over_grid(const grid &g, double *sums)
+/* The group's last block adds the totals of all, in a fixed order, and alone returns true. It waits for each to replace
+ * a NaN that no sum has, and then puts that back. A total that is its own flag needs no fence and no atomic counter,
+ * which would take longer than a small kernel. Blocks start in order, so those it waits for are running or done. */
+template <int count> RITZ_INLINE bool sum_over_grid(const grid &g, unsigned group, unsigned own_part, double *sums)
 {
-    __shared__ bool is_last;
-    double *partials = g.partials + (size_t)blockIdx.x * count * gridDim.y;
-    if (threadIdx.x == 0) {
+    constexpr uint64_t missing = ~0ULL;
+    volatile uint64_t *partials = g.partials + (size_t)group * count * g.parts;
+    const unsigned others = g.parts - 1;
+    if (own_part < others) {
         UNROLL
-        for (int s = 0; s < count; s++) partials[s * gridDim.y + blockIdx.y] = sums[s];
-        unsigned ticket; /* an atomicInc, which wraps to zero, with the fences on both sides in one instruction */
-        asm volatile("atom.acq_rel.gpu.inc.u32 %0, [%1], %2;"
-                     : "=r"(ticket)
-                     : "l"(g.tickets + blockIdx.x), "r"(gridDim.y - 1)
-                     : "memory");
-        is_last = ticket == gridDim.y - 1;
+        for (int s = 0; s < count; s++) {
+            const uint64_t bits = __double_as_longlong(sums[s]);
+            if (threadIdx.x == s) partials[s * g.parts + own_part] = bits == missing ? missing - 1 : bits;
+        }
+        return false;
     }
-    __syncthreads();
-    if (!is_last) return false;
 
     UNROLL
-    for (int s = 0; s < count; s++) sums[s] = 0;
-    for (unsigned part = threadIdx.x; part < gridDim.y; part += blockDim.x) {
+    for (int s = 0; s < count; s++) sums[s] = threadIdx.x == 0 ? sums[s] : 0;
+    for (unsigned part = threadIdx.x; part < others; part += blockDim.x) {
+        uint64_t bits[count];
+        for (bool complete = false; !complete;) {
+            complete = true;
+            UNROLL
+            for (int s = 0; s < count; s++) complete &= (bits[s] = partials[s * g.parts + part]) != missing;
+        }
         UNROLL
-        for (int s = 0; s < count; s++) sums[s] += __ldcg(partials + s * gridDim.y + part);
+        for (int s = 0; s < count; s++) {
+            sums[s] += __longlong_as_double(bits[s]);
+            partials[s * g.parts + part] = missing;
+        }
     }
+    __syncthreads(); /* the first warp has read the shared memory that is written again next */
     sum_over_block<count>(sums);
     return true;
 }
 
 template <int count, bool team, auto body, auto finish, class Args> RITZ_INLINE void drive(const Args &a, const grid &g)
 {
-    const int64_t group = g.first_group + blockIdx.x;
-    const span rows = {blockIdx.y * blockDim.x + threadIdx.x, g.rows, gridDim.y * blockDim.x};
+    const unsigned slot = g.in_turn ? blockIdx.y : blockIdx.x, part = g.in_turn ? blockIdx.x : blockIdx.y;
+    const int64_t group = g.first_group + slot;
+    const span rows = {part * blockDim.x + threadIdx.x, g.rows, g.parts * blockDim.x};
     double sums[count + 1] = {};
     await_predecessor();
     [[maybe_unused]] const bool took_part = body(&a, group, rows, sums);
     if constexpr (count > 0) {
         if (!took_part) return;
         sum_over_block<count>(sums);
-        if (gridDim.y > 1 && !sum_over_grid<count>(g, sums)) return;
+        if (g.parts > 1 && !sum_over_grid<count>(g, slot, part, sums)) return;
         if (threadIdx.x < (team ? WARP : 1)) finish(&a, group, sums);
     }
 }
 
-#define DEFINE_KERNEL(name, args_type, sum_count, group_width, finish_step, team)                                   \
-    static __global__ void __launch_bounds__(BLOCK_THREADS)                                                         \
-        name##_kernel(const __grid_constant__ args_type a, const __grid_constant__ grid g)                          \
-    {                                                                                                               \
-        drive<sum_count, team, name, finish_step>(a, g);                                                            \
-    }                                                                                                               \
-    RITZ_API const kernel KERNEL_SYMBOL(name) = {sizeof(args_type),          sum_count, group_width, 1, NULL, NULL, \
+#define DEFINE_KERNEL(name, args_type, sum_count, group_width, finish_step, team)                                      \
+    static __global__ void __launch_bounds__(BLOCK_THREADS, (group_width) > 1 ? TUNE_WIDE : BLOCKS_PER_MULTIPROCESSOR) \
+        name##_kernel(const __grid_constant__ args_type a, const __grid_constant__ grid g)                             \
+    {                                                                                                                  \
+        drive<sum_count, team, name, finish_step>(a, g);                                                               \
+    }                                                                                                                  \
+    RITZ_API const kernel KERNEL_SYMBOL(name) = {sizeof(args_type),          sum_count, group_width, 1, NULL, NULL,    \
                                                  (const void *)name##_kernel}
 
 #endif

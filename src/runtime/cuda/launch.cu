@@ -4,7 +4,6 @@
 #include "runtime/cuda/state.h"
 
 #include <algorithm>
-#include <cstdlib>
 
 static __global__ void post_kernel(mailbox *box, const uint64_t *record, size_t words)
 {
@@ -20,7 +19,7 @@ fault cuda_probe_kernels(cuda_state *s, int *architecture)
     cudaFuncAttributes compiled = {};
     const fault cause = cuda_fault(cudaFuncGetAttributes(&compiled, post_kernel));
     /* Code compiled for an older GPU does not wait for its predecessor, so it must not start early. */
-    s->chains_launches = compiled.ptxVersion >= 90 && !getenv("TUNE_NO_PDL");
+    s->chains_launches = compiled.ptxVersion >= 90;
     *architecture = compiled.binaryVersion;
     return cause;
 }
@@ -41,15 +40,13 @@ static fault start(const device *d, const void *entry, dim3 blocks, unsigned thr
 
 int64_t cuda_parts(const device *d, int64_t rows)
 {
-    static const int64_t blocks_per_multiprocessor = getenv("TUNE_BLOCKS") ? atoi(getenv("TUNE_BLOCKS")) : 4;
-    const int64_t most = blocks_per_multiprocessor * ((const cuda_state *)d->state)->multiprocessors;
+    const int64_t most = (int64_t)BLOCKS_PER_MULTIPROCESSOR * ((const cuda_state *)d->state)->multiprocessors;
     return std::clamp<int64_t>((rows + BLOCK_THREADS - 1) / BLOCK_THREADS, 1, most);
 }
 
 static unsigned block_threads(const launch *l)
 {
-    static const int64_t uncut_rows = getenv("TUNE_UNCUT") ? atoi(getenv("TUNE_UNCUT")) : 8;
-    const int64_t rows_per_thread = l->uncut ? uncut_rows : 1;
+    const int64_t rows_per_thread = l->uncut ? 8 : 1;
     unsigned threads = WARP;
     while (threads < BLOCK_THREADS && threads * rows_per_thread < l->rows) threads *= 2;
     return threads;
@@ -57,11 +54,13 @@ static unsigned block_threads(const launch *l)
 
 fault cuda_launch(device *d, const launch *l, const void *args)
 {
-    const int64_t most_groups = l->parts > 1 && l->code->sums ? TICKETS : INT32_MAX;
-    grid g = {l->rows, 0, l->partials, ((const cuda_state *)d->state)->tickets};
+    int64_t most_groups = l->in_turn ? UINT16_MAX : INT32_MAX;
+    if (l->parts > 1 && l->code->sums) most_groups = std::min(most_groups, GPU_PARTIALS / (l->parts * l->code->sums));
+    grid g = {l->rows, 0, (unsigned)l->parts, (unsigned)l->in_turn, ((const cuda_state *)d->state)->partials};
     void *arguments[] = {const_cast<void *>(args), &g};
     for (; g.first_group < l->groups; g.first_group += most_groups) {
-        const dim3 blocks((unsigned)std::min(most_groups, l->groups - g.first_group), (unsigned)l->parts);
+        const unsigned groups = (unsigned)std::min(most_groups, l->groups - g.first_group);
+        const dim3 blocks = g.in_turn ? dim3(g.parts, groups) : dim3(groups, g.parts);
         if (const fault cause = start(d, l->code->entry, blocks, block_threads(l), arguments)) return cause;
     }
     return nullptr;

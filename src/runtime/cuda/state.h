@@ -16,7 +16,7 @@ typedef struct cuda_state {
     bool chains_launches;
     /* Graphs are recorded on a stream of their own, because the default stream cannot be captured. */
     cudaStream_t stream, own_stream, capture_stream;
-    unsigned *tickets;
+    uint64_t *partials;
     cublasHandle_t blas; /* made on first use */
     void *blas_workspace;
     cudaEvent_t marks[CLOCK_MARKS];

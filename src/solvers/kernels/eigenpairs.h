@@ -30,10 +30,10 @@ RITZ_INLINE int64_t partner_of(const eigenpair_args *a, int64_t j)
 RITZ_INLINE bool eigenpair_residual(const eigenpair_args *a, int64_t j, span rows, tally *sums)
 {
     const ritz_complex value = a->plans[j].value;
-    const scalar *x = column(a->x, j), *partner = column(a->x, PARTS == 1 ? partner_of(a, j) : j);
+    const scalar *x = column(a->x, j);
     FOR_EACH(i, rows) {
         pack r = sub(load(column(a->y, j), i), mul(spread_number(value), load(x, i)));
-        if (PARTS == 1) r = mad_real((real)value.im, load(partner, i), r);
+        if (PARTS == 1) r = mad_real((real)value.im, load(column(a->x, partner_of(a, j)), i), r);
         add_norm(sums, r);
         add_square(sums + NORM_SUMS, load(x, i));
     }

@@ -83,9 +83,7 @@ RITZ_INLINE bool has_ended(const check_args *a, system_column *c, double r_norm)
 {
     if (!is_finite(r_norm) || !is_finite(c->b_norm))
         c->status = RITZ_NOT_FINITE;
-    else if (c->status == RITZ_NOT_FINITE)
-        return true;
-    else if (r_norm <= a->rtol * c->b_norm)
+    else if (c->status != RITZ_NOT_FINITE && r_norm <= a->rtol * c->b_norm)
         c->status = RITZ_OK;
     else if (c->status != RITZ_OK)
         return true;
