@@ -74,10 +74,11 @@ RITZ_INLINE void load_operands(const sparse_level *m, variant v, bool banded, in
                                int64_t i, pack *operands)
 {
     UNROLL
-    for (int c = 0; c < v.count; c++)
-        operands[c] = banded ? load(in->x[c] + i, index_at(m, v.wide_indices, indices + k)) : zero();
+    for (int c = 0; c < WIDE_GROUP; c++)
+        operands[c] = banded && c < v.count ? load(in->x[c] + i, index_at(m, v.wide_indices, indices + k)) : zero();
+    if (banded) return;
     UNROLL
-    for (int l = 0; l < (banded ? 0 : LANES); l++) {
+    for (int l = 0; l < LANES; l++) {
         const int64_t col = index_at(m, v.wide_indices, indices + (int64_t)k * HEIGHT + (i & (HEIGHT - 1)) + l);
         if (!v.plain && v.count > 1 && in->woven) {
             const woven_row row = ((const woven_row *)in->woven)[col];
