@@ -11,6 +11,8 @@ static const struct {
 } commands[] = {
     {"eigs", "find a few eigenvalues and eigenvectors of a matrix", run_eigs},
     {"solve", "solve a linear system A x = b", run_solve},
+    {"svd", "find a few singular values and vectors of a matrix", run_svd},
+    {"expv", "apply the exponential of a matrix to vectors", run_expv},
     {"info", "show the version, the CPU kernels, the BLAS and the GPUs", run_info},
 };
 

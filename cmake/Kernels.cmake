@@ -12,18 +12,22 @@ set(ritz_flags_baseline -DRITZ_VECTOR_BYTES=16)
 set(ritz_flags_avx2 -DRITZ_VECTOR_BYTES=32 -mavx2 -mfma)
 set(ritz_flags_avx512 -DRITZ_VECTOR_BYTES=64 -mavx512f -mavx512dq -mavx512vl -mavx512bw -mfma)
 
-# ritz_add_kernels(MODULE HEADERS kernels/a.h ... [TYPES f64 ...]) adds a module's kernels to both libraries.
+# ritz_add_kernels(MODULE HEADERS kernels/a.h ... [TYPES f64 ...]) adds kernels from src/MODULE to both libraries.
+# The headers of one call compile together.
 function(ritz_add_kernels module)
   cmake_parse_arguments(ARG "" "" "HEADERS;TYPES" ${ARGN})
   if(NOT ARG_TYPES)
     set(ARG_TYPES f64 c128 f32 c64)
   endif()
+  list(GET ARG_HEADERS 0 first)
+  cmake_path(GET first STEM first)
+  string(MAKE_C_IDENTIFIER "${module}_${first}" group)
   list(TRANSFORM ARG_HEADERS REPLACE ".+" "#include \"${module}/\\0\"\n")
   list(JOIN ARG_HEADERS "" includes)
 
   foreach(type IN LISTS ARG_TYPES)
     string(TOUPPER ${type} upper)
-    set(stem ${PROJECT_BINARY_DIR}/kernels/${module}_${type})
+    set(stem ${PROJECT_BINARY_DIR}/kernels/${group}_${type})
     set(text "#define RITZ_FORMAT ${type}\n#define RITZ_FORMAT_${upper}\n${includes}")
     foreach(build reference ${RITZ_VECTOR_BUILDS})
       file(CONFIGURE OUTPUT ${stem}_${build}.c CONTENT "#define RITZ_BUILD ${build}\n${text}")

@@ -2,7 +2,6 @@
 
 #include "linalg/columnwise.h"
 #include "linalg/kernels/after_product.h"
-#include "linalg/kernels/basis.h"
 
 /* BLAS shares out the entries of a product, and x' y has too few. So the rows are cut into slices, whose products are
  * one batch, and a kernel adds them. The slices' products take at most an eighth of the room of x. */
@@ -51,13 +50,30 @@ static void sliced_products(ritz_context *ctx, ritz_block x, ritz_block y, ritz_
     pool_close_scope(ctx, scope);
 }
 
+void project_each(ritz_context *ctx, bases of, ritz_block w, view c, view total)
+{
+    const int64_t widest_group = 8;
+    extent groups = over(w);
+    groups.columns = of.vectors * ceil_div(of.count, widest_group) * widest_group;
+    RUN(ctx, basis_project, groups, &(project_args){of, view_of(w), c, total});
+}
+
+void combine_each(ritz_context *ctx, double alpha, bases of, view c, double beta, ritz_block y)
+{
+    RUN(ctx, basis_combine, over_deep(y, of.count), &(combine_args){of, c, view_of(y), alpha, beta});
+}
+
+static bases one_basis(ritz_block x)
+{
+    return (bases){.first = view_of(x), .vectors = 1, .count = x.cols};
+}
+
 void inner_products(ritz_context *ctx, ritz_block x, ritz_block y, ritz_block c)
 {
     if (!x.rows)
         fill(ctx, 0, c);
     else if (y.cols == 1)
-        RUN(ctx, basis_project, over(x),
-            &(project_args){.basis = view_of(x), .w = y.data, .c = c.data, .count = x.cols});
+        project_each(ctx, one_basis(x), y, view_of(c), (view){0});
     else
         sliced_products(ctx, x, y, c, false);
 }
@@ -70,7 +86,7 @@ void gram_matrix(ritz_context *ctx, ritz_block x, ritz_block c)
 void multiply(ritz_context *ctx, double alpha, ritz_block x, ritz_block c, double beta, ritz_block y)
 {
     if (y.cols == 1)
-        RUN(ctx, basis_combine, over_deep(y, x.cols), &(combine_args){view_of(x), c.data, y.data, x.cols, alpha, beta});
+        combine_each(ctx, alpha, one_basis(x), view_of(c), beta, y);
     else
         run_product(ctx, &(matrix_product){.type = y.type,
                                            .transpose = 'N',

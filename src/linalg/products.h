@@ -3,6 +3,12 @@
 #define LINALG_PRODUCTS_H
 
 #include "linalg/block.h"
+#include "linalg/kernels/basis.h"
+
+/* For each column, with a basis of its own: c = basis' w, also added to total unless that is empty; and
+ * y = alpha basis c + beta y. */
+void project_each(ritz_context *ctx, bases of, ritz_block w, view c, view total);
+void combine_each(ritz_context *ctx, double alpha, bases of, view c, double beta, ritz_block y);
 
 /* c = x' y */
 void inner_products(ritz_context *ctx, ritz_block x, ritz_block y, ritz_block c);

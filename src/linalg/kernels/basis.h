@@ -1,26 +1,31 @@
-/* Products of one vector with a whole basis, a launch each. */
+/* Products of single vectors with whole bases, a launch for all. Vector p goes with the basis that starts p *
+ * basis_step scalars on: the same one for all, or one each. */
 #ifndef LINALG_KERNELS_BASIS_H
 #define LINALG_KERNELS_BASIS_H
 
 #include "runtime/kernel.h"
 
+typedef struct bases {
+    view first;
+    int64_t basis_step;
+    int64_t vectors;
+    int64_t count;        /* columns in each basis */
+    const int64_t *fewer; /* or NULL: lower counts that an earlier kernel decided, fewer_step apart */
+    int64_t fewer_step;
+    const int32_t *finished; /* or NULL: vectors to leave alone */
+} bases;
+
 /* c = basis' w */
 typedef struct project_args {
-    view basis;
-    const void *w;
-    void *c;
-    void *total; /* or NULL: total += c */
-    int64_t count;
-    const int64_t *fewer;    /* or NULL: a lower count that an earlier kernel decided */
-    const int32_t *finished; /* or NULL: do nothing if nonzero */
+    bases of;
+    view w, c;
+    view total; /* or none: total += c */
 } project_args;
 
 /* y = alpha basis c + beta y */
 typedef struct combine_args {
-    view basis;
-    const void *c;
-    void *y;
-    int64_t count;
+    bases of;
+    view c, y;
     double alpha, beta;
 } combine_args;
 
@@ -35,20 +40,29 @@ typedef struct add_slices_args {
 
 enum { PROJECT_WIDTH = 8 / PARTS };
 
-RITZ_INLINE int64_t columns_to_project(const project_args *a)
+RITZ_INLINE view basis_for(const bases *b, int64_t p)
 {
-    return a->finished && *a->finished ? 0 : a->fewer ? *a->fewer : a->count;
+    const view basis = {(scalar *)b->first.data + p * b->basis_step, b->first.stride};
+    return basis;
+}
+
+RITZ_INLINE int64_t columns_for(const bases *b, int64_t p)
+{
+    const int64_t count = b->fewer ? b->fewer[p * b->fewer_step] : b->count;
+    return b->finished && b->finished[p] ? 0 : count;
 }
 
 RITZ_INLINE bool basis_project(const project_args *a, int64_t group, span rows, tally *sums)
 {
-    const int64_t first = group * PROJECT_WIDTH, count = columns_to_project(a);
+    const int64_t p = (uint32_t)group % (uint32_t)a->of.vectors, count = columns_for(&a->of, p);
+    const int64_t first = (int64_t)((uint32_t)group / (uint32_t)a->of.vectors) * PROJECT_WIDTH;
     if (first >= count) return false;
     const scalar *v[PROJECT_WIDTH]; /* a short group repeats its last column, which costs no memory traffic */
     UNROLL
-    for (int u = 0; u < PROJECT_WIDTH; u++) v[u] = column(a->basis, first + u < count ? first + u : count - 1);
+    for (int u = 0; u < PROJECT_WIDTH; u++)
+        v[u] = column(basis_for(&a->of, p), first + u < count ? first + u : count - 1);
     FOR_EACH(i, rows) {
-        const pack w = load((const scalar *)a->w, i);
+        const pack w = load(column(a->w, p), i);
         UNROLL
         for (int u = 0; u < PROJECT_WIDTH; u++) add_dot(&sums[u * PARTS], load(v[u], i), w);
     }
@@ -57,32 +71,35 @@ RITZ_INLINE bool basis_project(const project_args *a, int64_t group, span rows, 
 
 RITZ_INLINE void basis_project_finish(const project_args *a, int64_t group, const double *sums)
 {
-    const int64_t first = group * PROJECT_WIDTH, count = columns_to_project(a);
-    scalar *c = (scalar *)a->c + first;
+    const int64_t p = (uint32_t)group % (uint32_t)a->of.vectors, count = columns_for(&a->of, p);
+    const int64_t first = (int64_t)((uint32_t)group / (uint32_t)a->of.vectors) * PROJECT_WIDTH;
     UNROLL
     for (int u = 0; u < PROJECT_WIDTH; u++) {
         if (u % TEAM != team_rank() || first + u >= count) continue;
         const ritz_complex dot = dot_from(&sums[u * PARTS]);
-        c[u] = to_scalar(dot.re, dot.im);
-        if (!a->total) continue;
-        scalar *total = (scalar *)a->total + first + u;
+        column(a->c, p)[first + u] = to_scalar(dot.re, dot.im);
+        if (!a->total.data) continue;
+        scalar *total = column(a->total, p) + first + u;
         *total = to_scalar(from_scalar(*total).re + dot.re, from_scalar(*total).im + dot.im);
     }
 }
 TEAM_KERNEL(basis_project, project_args, PROJECT_WIDTH, 8);
 
-RITZ_INLINE bool basis_combine(const combine_args *a, int64_t group, span rows, tally *sums)
+RITZ_INLINE bool basis_combine(const combine_args *a, int64_t p, span rows, tally *sums)
 {
-    (void)group, (void)sums;
-    const scalar *c = (const scalar *)a->c;
-    scalar *y = (scalar *)a->y;
+    (void)sums;
+    if (a->of.finished && a->of.finished[p]) return false;
+    const view basis = basis_for(&a->of, p);
+    const scalar *c = column(a->c, p);
+    scalar *y = column(a->y, p);
     const real alpha = (real)a->alpha, beta = (real)a->beta;
-    const int64_t first = ON_GPU || a->count < COLUMNS_PER_SWEEP ? a->count : COLUMNS_PER_SWEEP;
+    const int64_t count = columns_for(&a->of, p),
+                  first = ON_GPU || count < COLUMNS_PER_SWEEP ? count : COLUMNS_PER_SWEEP;
     FOR_EACH(i, rows)
-        store(y, i, mad_real(alpha, combination(a->basis, c, 0, first, i), beta ? scale(beta, load(y, i)) : zero()));
-    for (int64_t j = first; j < a->count; j += COLUMNS_PER_SWEEP) {
-        const int64_t end = j + COLUMNS_PER_SWEEP < a->count ? j + COLUMNS_PER_SWEEP : a->count;
-        FOR_EACH(i, rows) store(y, i, mad_real(alpha, combination(a->basis, c, j, end, i), load(y, i)));
+        store(y, i, mad_real(alpha, combination(basis, c, 0, first, i), beta ? scale(beta, load(y, i)) : zero()));
+    for (int64_t j = first; j < count; j += COLUMNS_PER_SWEEP) {
+        const int64_t end = j + COLUMNS_PER_SWEEP < count ? j + COLUMNS_PER_SWEEP : count;
+        FOR_EACH(i, rows) store(y, i, mad_real(alpha, combination(basis, c, j, end, i), load(y, i)));
     }
     return true;
 }

@@ -80,7 +80,9 @@ RITZ_INLINE real lane(lanes x, int l)
 
 RITZ_INLINE void set_lane(lanes *x, int l, real value)
 {
-    (*x)[l] = value;
+    lanes copy = *x; /* in registers, or GCC takes the other lanes for uninitialised */
+    copy[l] = value;
+    *x = copy;
 }
 
 /* sum += (scale a) (scale b) */

@@ -58,7 +58,7 @@ static fault describe(device *d, int architecture)
     d->is_gpu = true;
     d->chunks_ahead = 2;
     d->memory = gpu.totalGlobalMem;
-    d->cache_bytes = (size_t)64 << 20; /* less would leave the launches on a panel too short */
+    d->cache_bytes = (size_t)32 << 20; /* less would leave the launches on a panel too short */
     d->launch_seconds = 2e-6;
     d->bytes_per_second = 20e9 * gpu.multiProcessorCount;
     return NULL;

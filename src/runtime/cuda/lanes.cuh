@@ -5,9 +5,6 @@
 #include "runtime/cuda/chain.cuh"
 #include "runtime/cuda/grid.h"
 
-#ifndef TUNE_WIDE
-#define TUNE_WIDE 3
-#endif
 #define LANES 1
 #include "runtime/one_lane.h"
 
@@ -111,13 +108,13 @@ template <int count, bool team, auto body, auto finish, class Args> RITZ_INLINE 
     }
 }
 
-#define DEFINE_KERNEL(name, args_type, sum_count, group_width, finish_step, team)                                      \
-    static __global__ void __launch_bounds__(BLOCK_THREADS, (group_width) > 1 ? TUNE_WIDE : BLOCKS_PER_MULTIPROCESSOR) \
-        name##_kernel(const __grid_constant__ args_type a, const __grid_constant__ grid g)                             \
-    {                                                                                                                  \
-        drive<sum_count, team, name, finish_step>(a, g);                                                               \
-    }                                                                                                                  \
-    RITZ_API const kernel KERNEL_SYMBOL(name) = {sizeof(args_type),          sum_count, group_width, 1, NULL, NULL,    \
+#define DEFINE_KERNEL(name, args_type, sum_count, group_width, finish_step, team)                                   \
+    static __global__ void __launch_bounds__(BLOCK_THREADS, BLOCKS_PER_MULTIPROCESSOR)                              \
+        name##_kernel(const __grid_constant__ args_type a, const __grid_constant__ grid g)                          \
+    {                                                                                                               \
+        drive<sum_count, team, name, finish_step>(a, g);                                                            \
+    }                                                                                                               \
+    RITZ_API const kernel KERNEL_SYMBOL(name) = {sizeof(args_type),          sum_count, group_width, 1, NULL, NULL, \
                                                  (const void *)name##_kernel}
 
 #endif

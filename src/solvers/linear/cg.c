@@ -1,6 +1,6 @@
 /* Conjugate gradients for Hermitian positive definite A, every column at once. Hestenes and Stiefel (1952). */
-#include "solvers/kernels/cg.h"
-#include "solvers/systems.h"
+#include "solvers/linear/kernels/cg.h"
+#include "solvers/linear/systems.h"
 
 typedef struct cg_work {
     ritz_block p, q, z;

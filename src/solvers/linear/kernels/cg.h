@@ -1,8 +1,8 @@
 /* The vector and scalar halves of a CG iteration. z is the preconditioned residual, or r itself. */
-#ifndef SOLVERS_KERNELS_CG_H
-#define SOLVERS_KERNELS_CG_H
+#ifndef SOLVERS_LINEAR_KERNELS_CG_H
+#define SOLVERS_LINEAR_KERNELS_CG_H
 
-#include "solvers/kernels/systems.h"
+#include "solvers/linear/kernels/systems.h"
 
 #include <ritz/block.h>
 

@@ -3,8 +3,8 @@
  * One sequence sees one copy of an eigenvalue, and one from the caller's start may never leave its symmetry sector. So
  * what a sequence found is locked, and the rest of the space is searched from fresh random vectors. */
 #include "linalg/columnwise.h"
-#include "solvers/converge.h"
-#include "solvers/locked.h"
+#include "solvers/eigen/converge.h"
+#include "solvers/eigen/locked.h"
 
 #include <math.h>
 

@@ -1,4 +1,4 @@
-#include "solvers/ranking.h"
+#include "solvers/eigen/ranking.h"
 
 #include "linalg/schur.h"
 

@@ -1,23 +1,9 @@
 /* Arnoldi steps with Krylov-Schur restarts, by Stewart (2001). A real operator keeps a real basis and Schur form. */
 #include "linalg/columnwise.h"
-#include "linalg/kernels/basis.h"
 #include "linalg/schur.h"
-#include "solvers/krylov.h"
+#include "solvers/eigen/krylov.h"
 
 #include <math.h>
-
-static void queue_step(const krylov *kr, const krylov_args *step)
-{
-    const ritz_block basis = ritz_columns(kr->V, 0, step->j + 1), w = column_of(kr->V, step->j + 1);
-    const int32_t *finished = &step->state->finished;
-    phase(kr->ctx, "operator");
-    apply(kr->A, column_of(kr->V, step->j), w, plainly(finished));
-    phase(kr->ctx, "orthogonalisation");
-    RUN(kr->ctx, basis_project, over(basis), /* h = V'w */
-        &(project_args){
-            .basis = step->basis, .w = w.data, .c = step->step + 1, .count = basis.cols, .finished = finished});
-    RUN(kr->ctx, arnoldi_subtract, over_deep(w, basis.cols), step);
-}
 
 static double absorb(krylov *kr, const krylov_step *step)
 {
@@ -72,4 +58,4 @@ static bool compress(krylov *kr, int64_t keep, bool go_on)
     return true;
 }
 
-const krylov_method arnoldi = {queue_step, absorb, analyse, analysis_seconds, compress};
+const krylov_method arnoldi = {absorb, analyse, analysis_seconds, compress};

@@ -1,10 +1,10 @@
 /* What every method for A x = b shares: checks, batches, running ahead, the true residual, and reports. */
-#ifndef SOLVERS_SYSTEMS_H
-#define SOLVERS_SYSTEMS_H
+#ifndef SOLVERS_LINEAR_SYSTEMS_H
+#define SOLVERS_LINEAR_SYSTEMS_H
 
 #include "linalg/operator.h"
 #include "runtime/feed.h"
-#include "solvers/kernels/systems.h"
+#include "solvers/linear/kernels/systems.h"
 
 #include <ritz/linsolve.h>
 

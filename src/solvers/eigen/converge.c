@@ -1,4 +1,4 @@
-#include "solvers/converge.h"
+#include "solvers/eigen/converge.h"
 
 #include <float.h>
 #include <math.h>
@@ -124,7 +124,8 @@ static void schedule_test(sequence *s, double excess_before)
     const krylov *kr = s->kr;
     const int64_t now = kr->outcome.iterations;
     const double unknown_callback = kr->A->calls_back ? 20e-6 : 0;
-    const double test_in_steps = kr->method->analysis_seconds(kr, kr->needed) / (step_seconds(kr) + unknown_callback);
+    const double test_in_steps =
+        kr->method->analysis_seconds(kr, kr->needed) / (seconds_per_step(kr) + unknown_callback);
     double gap = sqrt(2 * test_in_steps * (double)max64(now, 8));
     if (s->excess < excess_before && isfinite(excess_before))
         gap = fmin(gap, 0.9 * s->excess * (double)(now - s->tested_at) / (excess_before - s->excess));

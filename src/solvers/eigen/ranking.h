@@ -1,6 +1,6 @@
 /* Which eigenvalues are wanted. */
-#ifndef SOLVERS_RANKING_H
-#define SOLVERS_RANKING_H
+#ifndef SOLVERS_EIGEN_RANKING_H
+#define SOLVERS_EIGEN_RANKING_H
 
 #include "linalg/small.h"
 

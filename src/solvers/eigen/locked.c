@@ -1,9 +1,9 @@
-#include "solvers/locked.h"
+#include "solvers/eigen/locked.h"
 
 #include "linalg/products.h"
 #include "linalg/schur.h"
-#include "solvers/converge.h"
-#include "solvers/kernels/eigenpairs.h"
+#include "solvers/eigen/converge.h"
+#include "solvers/eigen/kernels/eigenpairs.h"
 
 #include <float.h>
 #include <math.h>

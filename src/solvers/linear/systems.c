@@ -1,4 +1,4 @@
-#include "solvers/systems.h"
+#include "solvers/linear/systems.h"
 
 #include "linalg/columnwise.h"
 #include "solvers/solver.h"

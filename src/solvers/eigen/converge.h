@@ -1,8 +1,8 @@
 /* One Krylov sequence, from its start vector until what it found is locked. */
-#ifndef SOLVERS_CONVERGE_H
-#define SOLVERS_CONVERGE_H
+#ifndef SOLVERS_EIGEN_CONVERGE_H
+#define SOLVERS_EIGEN_CONVERGE_H
 
-#include "solvers/krylov.h"
+#include "solvers/eigen/krylov.h"
 
 /* What can be better than the locked values and still be missing. */
 typedef enum suspicion {

@@ -5,18 +5,9 @@
  * formed as V R^-1 s, with R from one Gram matrix, and come out orthonormal and with residuals as small as T predicts.
  */
 #include "linalg/products.h"
-#include "solvers/krylov.h"
+#include "solvers/eigen/krylov.h"
 
 #include <math.h>
-
-static void queue_step(const krylov *kr, const krylov_args *step)
-{
-    const ritz_block v = column_of(kr->V, step->j), w = column_of(kr->V, step->j + 1);
-    phase(kr->ctx, "operator");
-    apply(kr->A, v, w, (epilogue){.scale = {1, 0}, .dots = &step->state->dot, .finished = &step->state->finished});
-    phase(kr->ctx, "orthogonalisation");
-    RUN(kr->ctx, lanczos_recur, over_deep(w, 4), step);
-}
 
 static double absorb(krylov *kr, const krylov_step *step)
 {
@@ -155,4 +146,4 @@ static bool compress(krylov *kr, int64_t keep, bool go_on)
     return near_orthogonal;
 }
 
-const krylov_method lanczos = {queue_step, absorb, analyse, analysis_seconds, compress};
+const krylov_method lanczos = {absorb, analyse, analysis_seconds, compress};

@@ -1,6 +1,6 @@
 /* Checking eigenvectors and handing them over. A real basis holds a conjugate pair's x + i y as the columns x and y. */
-#ifndef SOLVERS_KERNELS_EIGENPAIRS_H
-#define SOLVERS_KERNELS_EIGENPAIRS_H
+#ifndef SOLVERS_EIGEN_KERNELS_EIGENPAIRS_H
+#define SOLVERS_EIGEN_KERNELS_EIGENPAIRS_H
 
 #include "runtime/kernel.h"
 

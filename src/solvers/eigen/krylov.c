@@ -1,17 +1,21 @@
-#include "solvers/krylov.h"
+#include "solvers/eigen/krylov.h"
 
 #include "linalg/columnwise.h"
-#include "linalg/kernels/basis.h"
+
 #include "linalg/products.h"
 
 #include <math.h>
 
 enum { LONGEST_CHUNK = 4 };
 
+static bool is_lanczos(const krylov *kr)
+{
+    return kr->method == &lanczos;
+}
+
 static size_t step_bytes_of(const krylov *kr)
 {
-    const size_t h_bytes = kr->method == &arnoldi ? (size_t)kr->capacity * ritz_type_size(kr->V.type) : 0;
-    return sizeof(krylov_step) + (h_bytes + 15) / 16 * 16;
+    return step_bytes(kr->V.type, kr->capacity, is_lanczos(kr));
 }
 
 void take_krylov(krylov *kr)
@@ -19,21 +23,15 @@ void take_krylov(krylov *kr)
     ritz_context *ctx = kr->ctx;
     const int64_t m = kr->capacity;
     kr->V = take_block(ctx, kr->V.type, kr->V.rows, kr->V.cols);
-    kr->step_bytes = step_bytes_of(kr);
-    kr->device_state = pool_take(ctx, DEVICE_MEMORY, m + 1, kr->step_bytes);
-    kr->g = pool_take(ctx, DEVICE_MEMORY, m, ritz_type_size(kr->V.type));
+    kr->sequence = take_sequences(ctx, kr->V, 1, m, is_lanczos(kr));
     kr->last_norm = pool_take(ctx, DEVICE_MEMORY, 1, sizeof *kr->last_norm);
     kr->values = pool_take(ctx, HOST_MEMORY, m, sizeof *kr->values);
     kr->estimates = pool_take(ctx, HOST_MEMORY, m, sizeof *kr->estimates);
-    kr->state = pool_take(ctx, HOST_MEMORY, m + 1, sizeof(krylov_step));
+    kr->steps = pool_take(ctx, HOST_MEMORY, m, sizeof *kr->steps);
     if (kr->method == &arnoldi) kr->H = take_small(ctx, kr->V.type, m + 1, m);
-    kr->records = open_feed(ctx, LONGEST_CHUNK * kr->step_bytes);
+    kr->records = open_feed(ctx, LONGEST_CHUNK * step_bytes_of(kr));
 
-    if (failed(ctx)) return;
-
-    _Static_assert(sizeof(krylov_state) <= sizeof(krylov_step), "the state takes the room of one step");
-    kr->steps = (krylov_step *)(kr->state + 1);
-    kr->chunk_steps = chunk_length(ctx, step_seconds(kr), min64(LONGEST_CHUNK, longest_chunk(kr->A)));
+    kr->chunk_steps = chunk_length(ctx, seconds_per_step(kr), min64(LONGEST_CHUNK, longest_chunk(kr->A)));
 }
 
 size_t krylov_memory(const krylov *kr)
@@ -43,10 +41,10 @@ size_t krylov_memory(const krylov *kr)
     const int64_t m = kr->capacity + 1;
     if (m > INT32_MAX / 4) return SIZE_MAX;
     const size_t squares = ctx->device.is_gpu ? 2 : 10, vectors = 16; /* small ones, alive at once */
-    const size_t small = bytes_mad(squares, small_memory(ctx, V.type, m, m),
-                                   vectors * small_memory(ctx, RITZ_C128, m, 2) +
-                                       2 * pool_cost(ctx, DEVICE_MEMORY, m, step_bytes_of(kr)) +
-                                       feed_memory(ctx, LONGEST_CHUNK * step_bytes_of(kr)));
+    const size_t small = bytes_mad(
+        squares, small_memory(ctx, V.type, m, m),
+        vectors * small_memory(ctx, RITZ_C128, m, 2) + pool_cost(ctx, HOST_MEMORY, m, sizeof(krylov_step)) +
+            sequences_memory(ctx, V.type, 1, m, is_lanczos(kr)) + feed_memory(ctx, LONGEST_CHUNK * step_bytes_of(kr)));
     const size_t parts[] = {block_memory(ctx, V.type, V.rows, V.cols), products_memory(ctx, V.type, V.rows, m),
                             apply_memory(kr->A, V.type, kr->needed, false)};
     size_t bytes = small;
@@ -54,10 +52,9 @@ size_t krylov_memory(const krylov *kr)
     return bytes;
 }
 
-double step_seconds(const krylov *kr)
+double seconds_per_step(const krylov *kr)
 {
-    const bool is_lanczos = kr->method == &lanczos;
-    return iteration_seconds(kr->A, kr->V.type, is_lanczos ? 3 : 4, is_lanczos ? 6 : (double)kr->capacity);
+    return step_seconds(kr->A, kr->V.type, is_lanczos(kr), kr->capacity / 3);
 }
 
 void orthonormalize_column(krylov *kr, int64_t j)
@@ -89,14 +86,16 @@ void resume_steps(krylov *kr)
     if (failed(kr->ctx)) return;
     const double epsilon = epsilon_of(kr);
     const int64_t known = kr->method == &lanczos ? kr->size : 0;
-    *kr->state = (krylov_state){.norm = kr->norm,
+    const krylov_state state = {.reproject_below = 1,
+                                .norm = kr->norm,
                                 .locked_error = kr->locked_error,
                                 .most_overlap = kr->always_project ? 0 : sqrt(epsilon) / 4,
                                 .locked = kr->locked};
     for (int64_t i = 0; i < known; i++)
         kr->steps[i] =
             (krylov_step){.alpha = kr->steps[i].alpha, .beta = kr->steps[i].beta, .omega = {epsilon, epsilon}};
-    upload(kr->ctx, kr->device_state, kr->state, sizeof *kr->state + (size_t)known * sizeof *kr->steps);
+    reset_sequences(&kr->sequence, state, NULL);
+    upload(kr->ctx, records_of_step(&kr->sequence, 0), kr->steps, (size_t)known * sizeof *kr->steps);
     kr->queued = kr->size;
 }
 
@@ -107,11 +106,6 @@ void pause_steps(krylov *kr)
     feed_reset(&kr->records);
 }
 
-static krylov_step *device_step(const krylov *kr, int64_t j)
-{
-    return (krylov_step *)((char *)(kr->device_state + 1) + (size_t)j * kr->step_bytes);
-}
-
 typedef struct step_range {
     const krylov *kr;
     int64_t first, end;
@@ -120,16 +114,8 @@ typedef struct step_range {
 static void queue_steps(ritz_context *ctx, const void *data)
 {
     const step_range *range = data;
-    const krylov *kr = range->kr;
-    for (int64_t j = range->first; j < range->end; j++) {
-        const krylov_args step = {view_of(kr->V), j, kr->device_state, device_step(kr, j), kr->g};
-        const ritz_block w = column_of(kr->V, j + 1);
-        kr->method->queue_step(kr, &step);
-        RUN(ctx, basis_project, over(ritz_columns(kr->V, 0, j + 1)),
-            &(project_args){step.basis, w.data, kr->g, kr->method == &arnoldi ? step.step + 1 : NULL, j + 1,
-                            &step.step->projected, &kr->device_state->finished});
-        RUN(ctx, krylov_extend, over_deep(w, kr->method == &arnoldi ? j : 0), &step);
-    }
+    (void)ctx;
+    for (int64_t j = range->first; j < range->end; j++) queue_step(&range->kr->sequence, range->kr->A, j);
 }
 
 /* Chunks end on multiples of their length, so the same ones recur from restart to restart and from solve to solve. */
@@ -180,14 +166,14 @@ bool advance(krylov *kr)
     while (kr->queued < limit && feed_has_room(ctx, &kr->records)) {
         const step_range next = {kr, kr->queued, end_of_chunk(kr, kr->queued, limit)};
         feed_queue(ctx, &kr->records,
-                   (chunk){queue_steps, &next, kr->A->capturable, device_step(kr, next.first),
-                           (size_t)(next.end - next.first) * kr->step_bytes});
+                   (chunk){queue_steps, &next, kr->A->capturable, records_of_step(&kr->sequence, next.first),
+                           (size_t)(next.end - next.first) * step_bytes_of(kr)});
         kr->queued = next.end;
     }
 
     const char *record = feed_read(ctx, &kr->records);
     if (!record) return false;
-    for (const int64_t end = end_of_chunk(kr, kr->size, limit); kr->size < end; record += kr->step_bytes)
+    for (const int64_t end = end_of_chunk(kr, kr->size, limit); kr->size < end; record += step_bytes_of(kr))
         if (!absorb(kr, (const krylov_step *)record)) return false;
     return kr->size < limit;
 }

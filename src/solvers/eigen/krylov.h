@@ -6,13 +6,13 @@
  *     A V_active = V_active H + beta v e',
  *
  * where v is column size of V and e picks the last active column. */
-#ifndef SOLVERS_KRYLOV_H
-#define SOLVERS_KRYLOV_H
+#ifndef SOLVERS_EIGEN_KRYLOV_H
+#define SOLVERS_EIGEN_KRYLOV_H
 
 #include "runtime/feed.h"
-#include "solvers/kernels/krylov.h"
-#include "solvers/ranking.h"
+#include "solvers/eigen/ranking.h"
 #include "solvers/solver.h"
+#include "solvers/steps.h"
 
 /* No residual is asked to be below this many epsilon |A|. */
 enum { RESIDUAL_FLOOR = 64 };
@@ -20,8 +20,6 @@ enum { RESIDUAL_FLOOR = 64 };
 typedef struct krylov krylov;
 
 typedef struct krylov_method {
-    /* Queues step j, up to the choice of what to project on. */
-    void (*queue_step)(const krylov *kr, const krylov_args *step);
     /* Takes in the record of step size, and returns the norm of A v without beta's part. */
     double (*absorb)(krylov *kr, const krylov_step *step);
     /* Finds the Ritz values, and ranks at least count of them, with their estimates and vectors. Those not ranked
@@ -57,16 +55,13 @@ struct krylov {
     double complex *values;
     double *estimates;
     int64_t ranked;
-    double rival;        /* the best score that an unranked end of the spectrum could yet reach */
-    ritz_block S, T;     /* the ranked Ritz or Schur vectors in the active basis; Arnoldi's Schur form */
-    ritz_block H;        /* Arnoldi's projection; its locked corner is a Schur form */
-    krylov_state *state; /* as uploaded when steps resume */
-    krylov_step *steps;  /* Lanczos's alphas and betas; they follow the state in memory */
+    double rival;       /* the best score that an unranked end of the spectrum could yet reach */
+    ritz_block S, T;    /* the ranked Ritz or Schur vectors in the active basis; Arnoldi's Schur form */
+    ritz_block H;       /* Arnoldi's projection; its locked corner is a Schur form */
+    krylov_step *steps; /* Lanczos's alphas and betas */
 
     /* On the device. */
-    krylov_state *device_state;
-    size_t step_bytes; /* from one step's record to the next */
-    void *g;
+    sequences sequence;
     double *last_norm;
 
     feed records;
@@ -94,7 +89,7 @@ static inline double tolerance_for(const krylov *kr, double complex value)
 void take_krylov(krylov *kr);
 size_t krylov_memory(const krylov *kr);
 
-double step_seconds(const krylov *kr);
+double seconds_per_step(const krylov *kr);
 
 /* Makes column j orthonormal to those before it, and leaves in last_norm the norm that it then divided by. */
 void orthonormalize_column(krylov *kr, int64_t j);

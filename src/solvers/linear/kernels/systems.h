@@ -2,8 +2,8 @@
  *
  * A method iterates on the correction, from the residual scaled to unit length, so none of its sums can overflow or
  * underflow on account of the units of b. */
-#ifndef SOLVERS_KERNELS_SYSTEMS_H
-#define SOLVERS_KERNELS_SYSTEMS_H
+#ifndef SOLVERS_LINEAR_KERNELS_SYSTEMS_H
+#define SOLVERS_LINEAR_KERNELS_SYSTEMS_H
 
 #include "runtime/kernel.h"
 

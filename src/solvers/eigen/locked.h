@@ -1,8 +1,8 @@
 /* From the locked vectors to checked eigenpairs. */
-#ifndef SOLVERS_LOCKED_H
-#define SOLVERS_LOCKED_H
+#ifndef SOLVERS_EIGEN_LOCKED_H
+#define SOLVERS_EIGEN_LOCKED_H
 
-#include "solvers/krylov.h"
+#include "solvers/eigen/krylov.h"
 
 /* A Rayleigh-Ritz step on the locked vectors. It removes the coupling between those of different sequences, sorts them,
  * and drops those that are no longer among the k best. */

@@ -1,0 +1,3 @@
+#include "bench.h"
+
+const bench_case coupled_cases[] = {{0}};

@@ -1,0 +1,3 @@
+#include "bench.h"
+
+const bench_case expv_cases[] = {{0}};

@@ -1,0 +1,3 @@
+#include "bench.h"
+
+const bench_case spectral_cases[] = {{0}};

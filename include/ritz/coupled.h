@@ -1,0 +1,6 @@
+#ifndef RITZ_COUPLED_H
+#define RITZ_COUPLED_H
+
+#include <ritz/solver.h>
+
+#endif

@@ -1,0 +1,6 @@
+#ifndef RITZ_EXPONENTIATE_H
+#define RITZ_EXPONENTIATE_H
+
+#include <ritz/solver.h>
+
+#endif

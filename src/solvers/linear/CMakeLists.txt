@@ -1,0 +1,2 @@
+target_sources(ritz PRIVATE cg.c systems.c)
+ritz_add_kernels(solvers/linear HEADERS kernels/cg.h kernels/systems.h)
