@@ -25,6 +25,8 @@ typedef struct ritz_context_options {
     size_t job_bytes;
     /* CPU threads. Default: OpenMP's. */
     int threads;
+    /* The most right-hand sides that a solver works on at once. Default: RITZ_MAX_RHS, else as many as fit. */
+    int64_t max_rhs;
 } ritz_context_options;
 
 /* On failure *ctx is still set, so that ritz_message can tell why, and must be destroyed. It is NULL only if the host
@@ -55,6 +57,7 @@ typedef struct ritz_device_info {
     size_t memory;     /* bytes on the device */
     size_t max_memory; /* the cap in force */
     void *stream;      /* the cudaStream_t; NULL on the CPU */
+    int64_t max_rhs;   /* the cap in force; INT64_MAX if there is none */
 } ritz_device_info;
 
 RITZ_API ritz_device_info ritz_context_info(const ritz_context *ctx);

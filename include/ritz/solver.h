@@ -11,6 +11,7 @@ typedef struct ritz_report {
     int64_t restarts;
     int64_t converged; /* columns or pairs that passed the check */
     double residual;   /* the largest true residual: |b - Ax| / |b|, or |Ax - lambda x| with |x| = 1 */
+    int64_t batches;   /* that the caps split the right-hand sides into; 0 from a solver that has none */
 } ritz_report;
 
 typedef struct ritz_progress {

@@ -16,6 +16,7 @@ typedef enum ritz_status {
     RITZ_STAGNATED = 2,  /* restarts no longer lower the residual */
     RITZ_INDEFINITE = 3, /* the method needs a positive definite operator or preconditioner, and met another */
     RITZ_CANCELLED = 4,  /* by the monitor */
+    RITZ_BREAKDOWN = 5,  /* the method would divide by zero, and starting afresh does not help */
 
     /* The call failed and its outputs hold no answer. The context stays usable, except after a device fault. */
     RITZ_INVALID_ARGUMENT = 16,

@@ -104,6 +104,19 @@ static size_t requested_cap(ritz_context *ctx, const ritz_context_options *optio
     return cap ? cap : SIZE_MAX;
 }
 
+static int64_t requested_max_rhs(ritz_context *ctx, const ritz_context_options *options)
+{
+    const char *text = getenv("RITZ_MAX_RHS");
+    int64_t cap = options->max_rhs;
+    if (REQUIRE(ctx, cap >= 0, "max_rhs is %" PRId64 ", but must be positive", cap) && !cap && text && *text) {
+        char *end;
+        cap = strtoll(text, &end, 10);
+        (void)REQUIRE(ctx, cap > 0 && !end[strspn(end, " \t\r\n")],
+                      "RITZ_MAX_RHS is \"%s\", not a positive whole number", text);
+    }
+    return cap > 0 ? cap : INT64_MAX;
+}
+
 ritz_status ritz_context_create(const ritz_context_options *options, ritz_context **result)
 {
     if (!result) return RITZ_INVALID_ARGUMENT;
@@ -112,6 +125,7 @@ ritz_status ritz_context_create(const ritz_context_options *options, ritz_contex
     const ritz_context_options o = options ? *options : (ritz_context_options){0};
 
     const size_t cap = requested_cap(ctx, &o);
+    ctx->max_rhs = requested_max_rhs(ctx, &o);
     ctx->device.threads = o.threads ? o.threads : omp_get_max_threads();
     if (REQUIRE(ctx, o.threads >= 0 && o.threads <= MAX_THREADS, "threads is %d, but must be from 1 to %d", o.threads,
                 MAX_THREADS))
@@ -173,5 +187,6 @@ ritz_device_info ritz_context_info(const ritz_context *ctx)
                               .threads = d->threads,
                               .memory = d->memory,
                               .max_memory = ctx->pool.cap,
-                              .stream = d->stream};
+                              .stream = d->stream,
+                              .max_rhs = ctx->max_rhs};
 }

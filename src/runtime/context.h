@@ -29,6 +29,7 @@ struct ritz_context {
     graph_cache graphs;
     ritz_profile profile;
     stopwatch stopwatch;
+    int64_t max_rhs; /* INT64_MAX if there is no cap */
 
     ritz_status status;
     ritz_status unusable; /* why the context could not be made */

@@ -8,6 +8,7 @@ const char *ritz_status_name(ritz_status status)
     case RITZ_STAGNATED: return "stagnated";
     case RITZ_INDEFINITE: return "indefinite";
     case RITZ_CANCELLED: return "cancelled";
+    case RITZ_BREAKDOWN: return "breakdown";
     case RITZ_INVALID_ARGUMENT: return "invalid-argument";
     case RITZ_NOT_FINITE: return "not-finite";
     case RITZ_CALLBACK_FAILED: return "callback-failed";

@@ -24,7 +24,8 @@ static void apply_and_dot(const linear_system *s, const ritz_operator *A, ritz_b
                           ritz_complex *dots)
 {
     phase(A->ctx, A == s->A ? "operator" : "preconditioner");
-    apply(A, in, out, (epilogue){.scale = {1, 0}, .dots = dots, .finished = s->state.finished});
+    const epilogue then = {.scale = {1, 0}, .dots = dots, .finished = s->state.finished};
+    apply(A, in, out, in.data == s->r.data ? then : shifted(s, in, then));
     phase(A->ctx, "vector updates");
 }
 
@@ -44,7 +45,7 @@ static void iterate(ritz_context *ctx, const linear_system *s)
     RUN(ctx, cg_turn, over_deep(w.p, 5), &w.args);           /* x += alpha p, p = z + beta p */
 }
 
-static const system_method cg = {.name = "cg",
+const system_method cg_method = {.name = "cg",
                                  .needs_hermitian = true,
                                  .vectors = 2,
                                  .scalar_bytes = 2 * sizeof(ritz_complex) + sizeof(cg_column),
@@ -56,10 +57,10 @@ static const system_method cg = {.name = "cg",
 ritz_status ritz_cg(ritz_operator *A, ritz_block b, ritz_block x, const ritz_linsolve_options *options,
                     ritz_report *report)
 {
-    return solve_system(&cg, A, b, x, options, report);
+    return solve_system(&cg_method, A, b, x, options, report);
 }
 
 size_t ritz_cg_memory(const ritz_operator *A, ritz_type type, int64_t cols, const ritz_linsolve_options *options)
 {
-    return system_memory(&cg, A, type, cols, options);
+    return system_memory(&cg_method, A, type, cols, options);
 }

@@ -36,7 +36,7 @@ static void check_residual(driver *d, bool is_first)
     const ritz_block product = is_first && !d->o.initial_guess ? (ritz_block){0} : system_vector(s, 0);
     if (product.data) {
         phase(d->ctx, "operator");
-        apply(s->A, s->x, product, plainly(NULL));
+        apply(s->A, s->x, product, shifted(s, s->x, plainly(NULL)));
         d->outcome.applications += s->x.cols;
     }
     phase(d->ctx, "vector updates");
@@ -193,7 +193,8 @@ size_t system_memory(const system_method *method, const ritz_operator *A, ritz_t
 static int64_t batch_width(const driver *d, ritz_block x)
 {
     int64_t fits = 1;
-    for (int64_t too_many = x.cols + 1, trial = x.cols; too_many - fits > 1; trial = (fits + too_many) / 2) {
+    const int64_t most = min64(x.cols, d->ctx->max_rhs);
+    for (int64_t too_many = most + 1, trial = most; too_many - fits > 1; trial = (fits + too_many) / 2) {
         if (system_memory(d->method, d->s.A, x.type, trial, &d->o) <= pool_room(d->ctx))
             fits = trial;
         else
@@ -234,6 +235,7 @@ static void solve_in_batches(driver *d, ritz_block b, ritz_block x)
         if (d->o.initial_guess) check_guess(d, first);
         solve_batch(d);
         report_batch(d, first);
+        d->outcome.batches++;
     }
     explain_miss(d);
 }
@@ -257,7 +259,7 @@ ritz_status solve_system(const system_method *method, const ritz_operator *A, ri
     ritz_context *ctx = A->ctx;
     begin_call(ctx, method->name);
     driver d = {.ctx = ctx, .method = method, .o = options ? *options : (ritz_linsolve_options){0}};
-    d.s = (linear_system){.A = A, .M = d.o.preconditioner};
+    d.s = (linear_system){.A = A, .M = d.o.preconditioner, .shift = d.o.shift};
     if (check_square(A) &&
         REQUIRE(ctx, A->hermitian || !method->needs_hermitian, "A is not Hermitian, or not declared so") &&
         check_operand(A, "b", &b, A->rows) && check_operand(A, "x", &x, A->rows) &&

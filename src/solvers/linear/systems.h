@@ -11,6 +11,7 @@
 /* One batch of columns, as a method sees it. */
 typedef struct linear_system {
     const ritz_operator *A, *M; /* M is the preconditioner, or NULL */
+    ritz_complex shift;
     system_state state;
     ritz_block x;
     ritz_block r;       /* at a start, the true residual scaled to unit length */
@@ -32,6 +33,17 @@ static inline ritz_block system_vector(const linear_system *s, int64_t i)
 {
     return ritz_columns(s->vectors, i * s->x.cols, s->x.cols);
 }
+
+/* Makes a product with A one with A + shift I. */
+static inline epilogue shifted(const linear_system *s, ritz_block in, epilogue then)
+{
+    if (s->shift.re == 0 && s->shift.im == 0) return then;
+    then.weight = s->shift;
+    then.addend = view_of(in);
+    return then;
+}
+
+extern const system_method cg_method;
 
 ritz_status solve_system(const system_method *method, const ritz_operator *A, ritz_block b, ritz_block x,
                          const ritz_linsolve_options *options, ritz_report *report);
