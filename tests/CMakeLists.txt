@@ -37,7 +37,7 @@ if(RITZ_PROGRAMS)
     endforeach()
   endif()
   add_test(NAME test_cli
-    COMMAND "${RITZ_TEST_PYTHON}" -B -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/test_cli.py)
+    COMMAND "${RITZ_TEST_PYTHON}" -B -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR})
   set_tests_properties(test_cli PROPERTIES
     ENVIRONMENT "RITZ_PROGRAM=$<TARGET_FILE:ritz-cli>;RITZ_SHARED=${shared_folder}")
   if(NOT RITZ_TEST_PYTHON)

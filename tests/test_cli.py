@@ -1,7 +1,6 @@
-"""The ritz program, end to end. RITZ_PROGRAM names it, and RITZ_SHARED the folder with the application matrices."""
+"""The ritz program, end to end."""
 
 import contextlib
-import json
 import os
 import pty
 import re
@@ -11,70 +10,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-
-PROGRAM = str(Path(os.environ["RITZ_PROGRAM"]).resolve())
-MATRICES = Path(os.environ.get("RITZ_SHARED", "../shared")).resolve() / "data" / "matrices"
-N = 40
-
-
-def run(*arguments, **options):
-    return subprocess.run([PROGRAM, *map(str, arguments)], capture_output=True, timeout=300, check=False, **options)
-
-
-def ritz(*arguments, exit_status=0, **options):
-    """Runs with --json, checks what every such run promises, and returns the object."""
-    done = run(*arguments, "--json", **options)
-    assert done.returncode == exit_status, done.stderr
-    result = json.loads(done.stdout)
-    assert {"status", "device", "seconds"} <= result.keys()
-    if exit_status:
-        assert result["message"] and done.stderr.startswith(b"ritz: ")
-    else:
-        assert done.stderr == b""
-    return result
+from conftest import MATRICES, PROGRAM, N, positive_definite, random_matrix, relative_residuals, ritz, run, save_market
 
 
 def eigenvalues(result):
     values = np.array(result["values"])
     return values if result["hermitian"] else values[:, 0] + 1j * values[:, 1]
-
-
-def save_market(path, a):
-    field = "complex" if np.iscomplexobj(a) else "real"
-    lines = [f"%%MatrixMarket matrix coordinate {field} general", f"{a.shape[0]} {a.shape[1]} {np.count_nonzero(a)}"]
-    for i, j in np.argwhere(a):
-        imaginary = f" {a[i, j].imag:.17g}" if field == "complex" else ""
-        lines.append(f"{i + 1} {j + 1} {a[i, j].real:.17g}{imaginary}")
-    Path(path).write_text("\n".join(lines) + "\n")
-
-
-def random_matrix(rows, cols, dtype=float, seed=0):
-    real, imaginary = np.random.default_rng(seed).standard_normal((2, rows, cols))
-    return real + 1j * imaginary if dtype is complex else real
-
-
-def positive_definite(dtype=float):
-    a = random_matrix(N, N, dtype)
-    return a + a.conj().T + np.diag(np.linspace(N, 3 * N, N))
-
-
-def relative_residuals(a, x, b):
-    return np.linalg.norm(b - a @ x, axis=0) / np.linalg.norm(b, axis=0)
-
-
-@pytest.fixture(autouse=True)
-def scratch(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.delenv("RITZ_MAX_MEMORY", raising=False)
-    save_market("a.mtx", positive_definite())
-
-
-@pytest.fixture(scope="session", params=["cpu", "cuda:0"])
-def device(request):
-    info = ritz("info")
-    if request.param != "cpu" and not info["gpus"]:
-        pytest.skip(info["no_gpu"])
-    return request.param
 
 
 def test_help_and_version():
@@ -175,55 +116,11 @@ def test_application_matrices_give_their_reference_values(device, name, which, e
     assert eigenvalues(result)[:3] == pytest.approx(expected, rel=1e-9)
 
 
-@pytest.mark.parametrize("matrix_type", [float, complex])
-@pytest.mark.parametrize("rhs_type", [float, complex])
-@pytest.mark.parametrize(("precision", "rtol"), [("double", 1e-11), ("single", 1e-4)])
-def test_solve_takes_many_columns_of_either_field(device, matrix_type, rhs_type, precision, rtol):
-    a, b = positive_definite(matrix_type), random_matrix(N, 3, rhs_type, seed=1)
-    save_market("a.mtx", a)
-    np.save("b.npy", b)
-    options = ("--device", device, "--precision", precision, "--rtol", rtol)
-    result = ritz("solve", "a.mtx", "--rhs", "b.npy", "-o", "x.npy", *options)
-    assert result["residuals"] == pytest.approx(relative_residuals(a, np.load("x.npy"), b), abs=rtol / 50)
-    assert result["residual"] == max(result["residuals"]) <= rtol
-    assert result["iterations"] == max(result["column_iterations"])
-
-
-@pytest.mark.parametrize("precision", ["single", "double"])
-@pytest.mark.parametrize("dtype", [float, complex])
-def test_solve_defaults_to_ones_and_says_so(device, dtype, precision):
-    np.save("a.npy", positive_definite(dtype))
-    result = ritz("solve", "a.npy", "--device", device, "--precision", precision, "-o", "x.npy")
-    assert (result["rhs"], result["preconditioner"], result["method"]) == ("ones", "jacobi", "cg")
-    assert positive_definite(dtype) @ np.load("x.npy") == pytest.approx(np.ones((N, 1)), abs=1e-2)
-
-
-def test_solve_takes_a_sparse_row_and_its_own_answer_as_a_guess(device):
-    b = np.eye(N)[3:4]
-    save_market("b.mtx", b)
-    system = ("solve", "a.mtx", "--rhs", "b.mtx", "--device", device)
-    assert ritz(*system, "--tol", 1e-12, "--precondition", "none", "-o", "x.mtx")["preconditioner"] == "none"
-    assert positive_definite() @ np.loadtxt("x.mtx", skiprows=2) == pytest.approx(b[0], abs=1e-11)
-    assert ritz(*system, "--guess", "x.mtx")["iterations"] == 0
-
-
-def test_jacobi_is_the_default_only_where_the_diagonal_allows_it():
-    np.save("swap.npy", [[0, 1], [1, 0]])
-    assert ritz("solve", "swap.npy")["preconditioner"] == "none"
-    assert "diagonal" in ritz("solve", "swap.npy", "--precondition", "jacobi", exit_status=2)["message"]
-
-
 @pytest.mark.parametrize("command", ["eigs", "solve"])
 def test_stopping_short_exits_with_1_and_keeps_the_answer(device, command):
     result = ritz(command, "a.mtx", "--device", device, "--max-iterations", 3, "-o", "x.npy", exit_status=1)
     assert result["status"] == "iteration-limit" and result["residuals"][0] > 1e-6
     assert np.load("x.npy").shape == (N, 1)
-
-
-def test_an_indefinite_system_exits_with_1(device):
-    np.save("a.npy", np.diag([1.0, -2.0, -3.0]))
-    result = ritz("solve", "a.npy", "--device", device, "--precondition", "none", exit_status=1)
-    assert result["status"] == "indefinite"
 
 
 @pytest.mark.parametrize(
