@@ -31,6 +31,11 @@ typedef struct ritz_callback {
     /* A promise that apply only queues work on info->stream, and the same work whenever it gets the same blocks. Ritz
      * then records it in a CUDA graph and stops calling it; see ritz_operator_changed. */
     bool capturable;
+    /* Optional: out = A' in, the conjugate transpose, for least squares, singular values and left eigenvectors. */
+    ritz_apply_function *apply_adjoint;
+    /* Optional: apply for blocks in single precision, for mixed-precision solves. Both get the same user, and make the
+     * same promise if capturable is set. */
+    ritz_apply_function *apply_single;
 } ritz_callback;
 
 RITZ_API ritz_status ritz_operator_callback(ritz_context *ctx, const ritz_callback *callback, ritz_operator **A);
@@ -42,8 +47,17 @@ RITZ_API ritz_status ritz_operator_shift(ritz_operator *A, ritz_complex sigma, r
 RITZ_API ritz_status ritz_operator_sum(ritz_complex alpha, ritz_operator *A, ritz_complex beta, ritz_operator *B,
                                        ritz_operator **sum);
 
-/* A B, which applies B first. */
+/* A B, which applies B first. The product of an operator and its adjoint is Hermitian. */
 RITZ_API ritz_status ritz_operator_product(ritz_operator *A, ritz_operator *B, ritz_operator **product);
+
+/* A', the conjugate transpose, which keeps A alive and is destroyed like any other operator. It is A itself if that is
+ * Hermitian. A matrix stores its entries a second time, once for all who ask. A callback needs apply_adjoint. */
+RITZ_API ritz_status ritz_operator_adjoint(ritz_operator *A, ritz_operator **adjoint);
+
+/* The inverse of a square matrix, or of a shift, sum or block diagonal of matrices, by LU factors in double precision
+ * on the host. A sparse matrix is first ordered into a band; with w diagonals on each side, the factors hold 3 w n
+ * numbers and take 4 w^2 n operations. A zero pivot is refused. Applying it waits for the device. */
+RITZ_API ritz_status ritz_operator_inverse(ritz_operator *A, ritz_operator **inverse);
 
 /* NULL is allowed. */
 RITZ_API void ritz_operator_destroy(ritz_operator *A);
@@ -56,7 +70,7 @@ typedef struct ritz_operator_info {
 
 RITZ_API ritz_operator_info ritz_operator_describe(const ritz_operator *A);
 
-/* Overrides what Ritz found or inferred, as for a product B' B. Combinations made earlier keep their own setting. */
+/* Overrides what Ritz found or inferred, as for a product B' C B. Combinations made earlier keep their own setting. */
 RITZ_API ritz_status ritz_operator_set_hermitian(ritz_operator *A, bool hermitian);
 
 /* Says that a capturable callback would now queue other work, such as a kernel with new arguments, so that graphs which

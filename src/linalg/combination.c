@@ -1,7 +1,7 @@
 /* Shifts, sums and products of operators. Their scalars ride on the parts' epilogues, so they add no pass of their own.
  */
 #include "linalg/columnwise.h"
-#include "linalg/operator.h"
+#include "linalg/entries.h"
 
 #include <math.h>
 
@@ -48,9 +48,32 @@ static void sum_diagonal(const ritz_operator *A, ritz_block d)
     run_epilogue(A->ctx, d, d, d, &(epilogue){.scale = w->alpha, .weight = w->beta, .addend = view_of(other)});
 }
 
+static void sum_entries(const ritz_operator *A, entry_sink sink)
+{
+    const weights *w = A->state;
+    const entry_sink second = scaled_sink(sink, CMPLX(w->beta.re, w->beta.im));
+    list_entries(A->parts[0], scaled_sink(sink, CMPLX(w->alpha.re, w->alpha.im)));
+    if (A->part_count == 2)
+        list_entries(A->parts[1], second);
+    else
+        for (int64_t i = 0; i < A->rows && !failed(A->ctx); i++) put_entry(&second, i, i, 1);
+}
+
+static ritz_operator *new_sum(ritz_context *ctx, weights w, ritz_operator *const *parts, int64_t count);
+
+static ritz_operator *sum_relative(const ritz_operator *A, relation kind)
+{
+    weights w = *(const weights *)A->state;
+    if (kind == ADJOINT) w = (weights){{w.alpha.re, -w.alpha.im}, {w.beta.re, -w.beta.im}};
+    ritz_operator **parts = relatives_of_parts(A, kind);
+    return parts ? new_sum(A->ctx, w, parts, A->part_count) : NULL;
+}
+
 static const operator_methods sum_methods = {.apply = apply_sum,
                                              .diagonal = sum_diagonal,
                                              .memory = parts_memory,
+                                             .entries = sum_entries,
+                                             .relative = sum_relative,
                                              .fuses_epilogue = true,
                                              .takes_complex = true};
 
@@ -59,6 +82,8 @@ static ritz_operator *new_sum(ritz_context *ctx, weights w, ritz_operator *const
     ritz_operator sum = combination_of(ctx, &sum_methods, parts, count);
     sum.rows = parts[0]->rows;
     sum.cols = parts[0]->cols;
+    sum.size = fmax(hypot(w.alpha.re, w.alpha.im) * parts[0]->size,
+                    hypot(w.beta.re, w.beta.im) * (count == 2 ? parts[1]->size : 1));
     if (w.alpha.im != 0 || w.beta.im != 0) {
         sum.type = ritz_type_complex(sum.type);
         sum.hermitian = false;
@@ -110,21 +135,39 @@ static size_t product_memory(const ritz_operator *A, ritz_type type, int64_t col
     return bytes_mad(1, block_memory(A->ctx, type, A->parts[1]->rows, cols), parts_memory(A, type, cols));
 }
 
-static const operator_methods product_methods = {
-    .apply = apply_product, .memory = product_memory, .fuses_epilogue = true, .takes_complex = true};
+static ritz_operator *new_product(ritz_context *ctx, ritz_operator *A, ritz_operator *B);
+
+static ritz_operator *product_relative(const ritz_operator *A, relation kind)
+{
+    ritz_operator **parts = relatives_of_parts(A, kind);
+    const int left = kind == ADJOINT; /* (A B)' = B' A' */
+    return parts ? new_product(A->ctx, parts[left], parts[1 - left]) : NULL;
+}
+
+static const operator_methods product_methods = {.apply = apply_product,
+                                                 .memory = product_memory,
+                                                 .relative = product_relative,
+                                                 .fuses_epilogue = true,
+                                                 .takes_complex = true};
+
+static ritz_operator *new_product(ritz_context *ctx, ritz_operator *A, ritz_operator *B)
+{
+    ritz_operator *const parts[] = {A, B};
+    ritz_operator product = combination_of(ctx, &product_methods, parts, 2);
+    product.rows = A->rows;
+    product.cols = B->cols;
+    product.size = A->size * B->size;
+    product.hermitian = A->hermitian ? A == B : A->relatives[ADJOINT] == B;
+    return new_operator(ctx, product, 0);
+}
 
 ritz_status ritz_operator_product(ritz_operator *A, ritz_operator *B, ritz_operator **result)
 {
     if (!A) return refuse_operator(result);
     ritz_context *ctx = A->ctx;
-    ritz_operator *product = NULL, *const parts[] = {A, B};
+    ritz_operator *product = NULL;
     if (begin_operator(ctx, "operator_product", result) && REQUIRE(ctx, B, "B is NULL") &&
-        REQUIRE(ctx, A->cols == B->rows, "A has %" PRId64 " columns, but B has %" PRId64 " rows", A->cols, B->rows)) {
-        ritz_operator description = combination_of(ctx, &product_methods, parts, 2);
-        description.rows = A->rows;
-        description.cols = B->cols;
-        description.hermitian &= A == B;
-        product = new_operator(ctx, description, 0);
-    }
+        REQUIRE(ctx, A->cols == B->rows, "A has %" PRId64 " columns, but B has %" PRId64 " rows", A->cols, B->rows))
+        product = new_product(ctx, A, B);
     return end_operator(ctx, product, result);
 }

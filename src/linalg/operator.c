@@ -3,6 +3,7 @@
 #include "linalg/columnwise.h"
 #include "linalg/kernels/after_product.h"
 
+#include <math.h>
 #include <string.h>
 
 bool begin_operator(ritz_context *ctx, const char *name, ritz_operator **result)
@@ -16,6 +17,18 @@ void *own(ritz_operator *A, void *memory)
 {
     if (memory) A->owned[A->owned_count++] = pool_keep(A->ctx, memory);
     return memory;
+}
+
+static ritz_operator *head_of_family(ritz_operator *A)
+{
+    while (A->origin) A = A->origin;
+    return A;
+}
+
+ritz_operator *hold(const ritz_operator *A)
+{
+    if (A) head_of_family((ritz_operator *)A)->references++;
+    return (ritz_operator *)A;
 }
 
 ritz_operator *new_operator(ritz_context *ctx, ritz_operator description, size_t state_size)
@@ -32,26 +45,30 @@ ritz_operator *new_operator(ritz_context *ctx, ritz_operator description, size_t
     *A = description;
     A->ctx = ctx;
     A->references = 1;
+    if (A->size == 0) A->size = 1;
     A->state = memset(own(A, state), 0, state_size);
     A->parts = own(A, parts);
-    for (int64_t i = 0; parts && i < A->part_count; i++) {
-        parts[i] = description.parts[i];
-        parts[i]->references++;
-    }
+    for (int64_t i = 0; parts && i < A->part_count; i++) parts[i] = hold(description.parts[i]);
     return pool_keep(ctx, A);
 }
 
-static void let_go(ritz_operator *A)
+static void dispose(ritz_operator *A)
 {
-    if (--A->references) return;
+    for (int kind = 0; kind < RELATIONS; kind++)
+        if (A->relatives[kind] && A->relatives[kind] != A->origin) dispose(A->relatives[kind]);
     for (int64_t i = A->part_count - 1; i >= 0; i--) let_go(A->parts[i]);
     for (int i = 0; i < A->owned_count; i++) pool_give(A->ctx, A->owned[i]);
     pool_give(A->ctx, A);
 }
 
+void let_go(ritz_operator *A)
+{
+    if (A && !--head_of_family(A)->references) dispose(head_of_family(A));
+}
+
 ritz_status end_operator(ritz_context *ctx, ritz_operator *A, ritz_operator **result)
 {
-    if (A && failed(ctx)) let_go(A);
+    if (failed(ctx)) let_go(A);
     if (result) *result = failed(ctx) ? NULL : A;
     return end_call(ctx);
 }
@@ -87,6 +104,7 @@ ritz_operator combination_of(ritz_context *ctx, const operator_methods *methods,
         whole.capturable &= part->capturable;
         whole.calls_back |= part->calls_back;
         whole.bytes += part->bytes;
+        whole.size = fmax(whole.size, part->size);
         whole.launches += part->launches;
         whole.depth = part->depth < whole.depth ? whole.depth : part->depth + 1;
     }

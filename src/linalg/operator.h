@@ -7,6 +7,11 @@
 
 #include <ritz/operator.h>
 
+/* The operators that can be made from A: its conjugate transpose, and the same operator in single precision. */
+typedef enum relation { ADJOINT, TWIN, RELATIONS } relation;
+
+typedef struct entry_sink entry_sink;
+
 typedef struct operator_methods {
     /* Queues out = A in. It must do nothing else, since replay may walk through it twice. Workspace taken from the pool
      * is given back for it. */
@@ -15,6 +20,10 @@ typedef struct operator_methods {
     void (*diagonal)(const ritz_operator *A, ritz_block d);
     /* Optional: the most that apply takes from the pool. */
     size_t (*memory)(const ritz_operator *A, ritz_type type, int64_t cols);
+    /* Optional: hands every entry to the sink, in any order (linalg/entries.h). */
+    void (*entries)(const ritz_operator *A, entry_sink sink);
+    /* Optional: a new operator. It lives as long as A, so it may point into A's state, but must not hold A. */
+    ritz_operator *(*relative)(const ritz_operator *A, relation kind);
     bool fuses_epilogue; /* otherwise apply may ignore all of it */
     bool takes_complex;  /* otherwise a real operator gets a complex block as real and imaginary columns */
 } operator_methods;
@@ -35,7 +44,11 @@ struct ritz_operator {
     bool calls_back; /* so its cost is unknown */
     double bytes;    /* that one product reads, beside its vectors */
     int64_t launches;
+    double size;           /* about its largest entry; 1 if that is zero or unknown */
+    bool lacks[RELATIONS]; /* though its methods could make one */
 
+    /* A relative's references count on its origin, so that a family lives and dies together and forms no cycle. */
+    ritz_operator *origin, *relatives[RELATIONS];
     ritz_operator **parts;
     int64_t part_count;
     int depth;
@@ -58,12 +71,54 @@ static inline ritz_status refuse_operator(ritz_operator **result)
     return RITZ_INVALID_ARGUMENT;
 }
 
+/* Take and drop a reference from within a call, whether or not that has failed. NULL is allowed. */
+ritz_operator *hold(const ritz_operator *A);
+void let_go(ritz_operator *A);
+
 /* Makes a piece of the pool live as long as A. */
 void *own(ritz_operator *A, void *memory);
 
 /* Checks that the parts share a context and a precision, and describes what follows from them for their combination. */
 ritz_operator combination_of(ritz_context *ctx, const operator_methods *methods, ritz_operator *const *parts,
                              int64_t count);
+
+/* A relative is built on first use, which must be outside any loop, and belongs to A. Asking for one that A does not
+ * have fails the call; the result is NULL once the call has failed. A Hermitian operator is its own adjoint. There is
+ * no twin of an operator in single precision, or of one whose scale does not suit it. */
+bool has_relative(const ritz_operator *A, relation kind);
+const ritz_operator *relative_of(const ritz_operator *A, relation kind);
+
+static inline bool has_adjoint(const ritz_operator *A)
+{
+    return has_relative(A, ADJOINT);
+}
+
+static inline bool has_twin(const ritz_operator *A)
+{
+    return has_relative(A, TWIN);
+}
+
+static inline const ritz_operator *adjoint_of(const ritz_operator *A)
+{
+    return relative_of(A, ADJOINT);
+}
+
+static inline const ritz_operator *twin_of(const ritz_operator *A)
+{
+    return relative_of(A, TWIN);
+}
+
+/* For the method that makes a relative: its type; the relatives of A's parts, in the current scope; and the relative of
+ * an operator without parts, with a copy of A's state. */
+ritz_type relative_type(const ritz_operator *A, relation kind);
+ritz_operator **relatives_of_parts(const ritz_operator *A, relation kind);
+ritz_operator *new_relative(const ritz_operator *A, relation kind, size_t state_size);
+
+/* Whether entries of this size leave floats room for the vectors that they multiply: half the range each. */
+static inline bool suits_single(double size)
+{
+    return size == 0 || (size >= 0x1p-60 && size <= 0x1p60);
+}
 
 /* out = A in, and nothing more. */
 static inline epilogue plainly(const int32_t *finished)

@@ -1,4 +1,5 @@
 /* Any operators along a diagonal, each applied to its own rows. */
+#include "linalg/entries.h"
 #include "matrix/dense.h"
 
 #include <ritz/matrix.h>
@@ -13,8 +14,40 @@ static void apply_parts(const ritz_operator *A, ritz_block in, ritz_block out, c
     }
 }
 
-static const operator_methods methods = {
-    .apply = apply_parts, .diagonal = diagonal_of_parts, .memory = parts_memory, .takes_complex = true};
+static void diagonal_of_parts(const ritz_operator *A, ritz_block d)
+{
+    for (int64_t i = 0, row = 0; i < A->part_count; row += A->parts[i++]->rows)
+        write_diagonal(A->parts[i], ritz_rows(d, row, A->parts[i]->rows));
+}
+
+static void entries_of_parts(const ritz_operator *A, entry_sink sink)
+{
+    for (int64_t i = 0; i < A->part_count; i++) {
+        list_entries(A->parts[i], sink);
+        sink.row += A->parts[i]->rows;
+        sink.col += A->parts[i]->cols;
+    }
+}
+
+static ritz_operator *new_block_diagonal(ritz_context *ctx, ritz_operator *const *parts, int64_t count);
+
+static ritz_operator *block_diagonal_relative(const ritz_operator *A, relation kind)
+{
+    ritz_operator **parts = relatives_of_parts(A, kind);
+    return parts ? new_block_diagonal(A->ctx, parts, A->part_count) : NULL;
+}
+
+static const operator_methods methods = {.apply = apply_parts,
+                                         .diagonal = diagonal_of_parts,
+                                         .memory = parts_memory,
+                                         .entries = entries_of_parts,
+                                         .relative = block_diagonal_relative,
+                                         .takes_complex = true};
+
+static const operator_methods joined_methods = {.apply = apply_dense,
+                                                .diagonal = diagonal_of_parts,
+                                                .entries = entries_of_parts,
+                                                .relative = block_diagonal_relative};
 
 static ritz_operator *new_block_diagonal(ritz_context *ctx, ritz_operator *const *parts, int64_t count)
 {
@@ -28,6 +61,7 @@ static ritz_operator *new_block_diagonal(ritz_context *ctx, ritz_operator *const
         whole.cols += parts[i]->cols;
         all_dense &= is_dense(parts[i]) && parts[i]->type == whole.type;
     }
+    if (all_dense) whole.methods = &joined_methods;
     return all_dense ? join_dense(ctx, whole) : new_operator(ctx, whole, 0);
 }
 

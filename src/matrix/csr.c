@@ -72,6 +72,21 @@ static bool is_hermitian(ritz_context *ctx, const ritz_csr *m, double largest, i
     return sqrt(asymmetry) <= (ROUNDING_ASYMMETRY * ritz_type_epsilon(m->type) + own_rounding) * sqrt(size);
 }
 
+/* An entry may be too small for a float only where its row has a much larger one. */
+static bool has_tiny_row(const ritz_csr *m)
+{
+    for (int64_t row = 0; row < m->rows; row++) {
+        bool tiny = false, ordinary = false;
+        for (int64_t at = csr_row_start(m, row), end = csr_row_start(m, row + 1); at < end && !ordinary; at++) {
+            const double size = fabs(creal(csr_value(m, at))) + fabs(cimag(csr_value(m, at)));
+            tiny |= !suits_single(size);
+            ordinary = size > 0 && suits_single(size);
+        }
+        if (tiny && !ordinary) return true;
+    }
+    return false;
+}
+
 csr_summary inspect_csr(ritz_context *ctx, const ritz_csr *m)
 {
     const int64_t longest = check_row_starts(ctx, m);
@@ -96,8 +111,11 @@ csr_summary inspect_csr(ritz_context *ctx, const ritz_csr *m)
         needs_double = needs_double || fabs(re) > FLT_MAX || (float)re != re;
     }
     if (first_bad < count) refuse_entry(ctx, m, first_bad);
+    if (failed(ctx)) return (csr_summary){0};
     return (csr_summary){.kind = is_complex     ? COMPLEX_VALUES
                                  : needs_double ? REAL_VALUES
                                                 : FLOAT_VALUES,
-                         .hermitian = m->rows == m->cols && is_hermitian(ctx, m, largest, longest)};
+                         .hermitian = m->rows == m->cols && is_hermitian(ctx, m, largest, longest),
+                         .largest = largest,
+                         .has_tiny_row = has_tiny_row(m)};
 }

@@ -30,6 +30,8 @@ static inline double complex csr_value(const ritz_csr *m, int64_t at)
 typedef struct csr_summary {
     value_kind kind;
     bool hermitian;
+    double largest;    /* of the real and imaginary parts */
+    bool has_tiny_row; /* that single precision would lose */
 } csr_summary;
 
 /* Fails the call, naming the first entry at fault, unless the indices are in range and the values finite. */

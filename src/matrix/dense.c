@@ -2,6 +2,7 @@
 #include "matrix/dense.h"
 
 #include "linalg/columnwise.h"
+#include "linalg/entries.h"
 #include "matrix/kernels/dense.h"
 #include "runtime/feed.h"
 
@@ -44,7 +45,7 @@ static bool suits_blas(const ritz_operator *A, int64_t columns)
     return columns > FEW_COLUMNS && (block_count(A) == 1 || rereading > 4 * d->launch_seconds * (double)block_count(A));
 }
 
-static void apply_dense(const ritz_operator *A, ritz_block in, ritz_block out, const epilogue *then)
+void apply_dense(const ritz_operator *A, ritz_block in, ritz_block out, const epilogue *then)
 {
     const dense_state *s = A->state;
     if (!suits_blas(A, in.cols) && s->strip_count * in.cols <= INT32_MAX) {
@@ -73,20 +74,42 @@ static void apply_dense(const ritz_operator *A, ritz_block in, ritz_block out, c
     }
 }
 
-void diagonal_of_parts(const ritz_operator *A, ritz_block d)
-{
-    for (int64_t i = 0, row = 0; i < A->part_count; row += A->parts[i++]->rows)
-        write_diagonal(A->parts[i], ritz_rows(d, row, A->parts[i]->rows));
-}
-
 static void dense_diagonal(const ritz_operator *A, ritz_block d)
 {
     const ritz_block t = transposed_of(A);
     RUN(A->ctx, dense_transpose, over(d), &(transpose_args){{t.data, t.stride + 1}, view_of(d)});
 }
 
-static const operator_methods dense_methods = {.apply = apply_dense, .diagonal = dense_diagonal};
-static const operator_methods joined_methods = {.apply = apply_dense, .diagonal = diagonal_of_parts};
+static ritz_block transposed_on_host(const ritz_operator *A)
+{
+    ritz_block t = transposed_of(A);
+    t.data = (void *)host_view(A->ctx, t.data, t.stride * t.cols, ritz_type_size(t.type));
+    return t;
+}
+
+static void dense_entries(const ritz_operator *A, entry_sink sink)
+{
+    const ritz_block t = transposed_on_host(A);
+    for (int64_t i = 0; i < A->rows && !failed(A->ctx); i++)
+        for (int64_t j = 0; j < A->cols; j++) put_entry(&sink, i, j, entry(t, j, i));
+}
+
+static ritz_operator *new_dense(ritz_context *ctx, ritz_block entries);
+
+static ritz_operator *dense_relative(const ritz_operator *A, relation kind)
+{
+    const ritz_type type = relative_type(A, kind);
+    const int64_t rows = kind == ADJOINT ? A->cols : A->rows, cols = kind == ADJOINT ? A->rows : A->cols;
+    const ritz_block t = transposed_on_host(A);
+    const ritz_block m = {pool_take(A->ctx, HOST_MEMORY, rows * cols, ritz_type_size(type)), rows, cols, rows, type};
+    if (failed(A->ctx)) return NULL;
+    for (int64_t j = 0; j < cols; j++)
+        for (int64_t i = 0; i < rows; i++) set_entry(m, i, j, kind == ADJOINT ? conj(entry(t, i, j)) : entry(t, j, i));
+    return new_dense(A->ctx, m);
+}
+
+static const operator_methods dense_methods = {
+    .apply = apply_dense, .diagonal = dense_diagonal, .entries = dense_entries, .relative = dense_relative};
 
 bool is_dense(const ritz_operator *A)
 {
@@ -113,7 +136,6 @@ static void cut_into_strips(ritz_operator *A)
 
 ritz_operator *join_dense(ritz_context *ctx, ritz_operator description)
 {
-    description.methods = &joined_methods;
     description.launches = 1;
     ritz_operator *A = new_operator(ctx, description, sizeof(dense_state));
     if (A) cut_into_strips(A);
@@ -155,30 +177,34 @@ static void inspect_entries(ritz_operator *A)
         if (!isfinite(norms[2 * i])) fail(ctx, RITZ_NOT_FINITE, "row %" PRId64 " holds NaN or Inf", i);
         size = hypot(size, norms[2 * i]);
         asymmetry = hypot(asymmetry, norms[2 * i + 1]);
+        A->lacks[TWIN] |= !suits_single(norms[2 * i]);
     }
+    if (size > 0) A->size = size / sqrt((double)A->rows);
     A->hermitian = A->rows == A->cols && asymmetry <= ROUNDING_ASYMMETRY * ritz_type_epsilon(A->type) * size;
+}
+
+static ritz_operator *new_dense(ritz_context *ctx, ritz_block entries)
+{
+    const double bytes = (double)entries.rows * (double)entries.cols * (double)ritz_type_size(entries.type);
+    ritz_operator *A = new_operator(ctx,
+                                    (ritz_operator){.methods = &dense_methods,
+                                                    .type = entries.type,
+                                                    .rows = entries.rows,
+                                                    .cols = entries.cols,
+                                                    .capturable = true,
+                                                    .bytes = bytes,
+                                                    .launches = 1},
+                                    sizeof(dense_state));
+    if (!A) return NULL;
+    store_transposed(A, entries);
+    inspect_entries(A);
+    cut_into_strips(A);
+    return A;
 }
 
 ritz_status ritz_operator_dense(ritz_context *ctx, ritz_block entries, ritz_operator **result)
 {
     if (!ctx) return refuse_operator(result);
-    ritz_operator *A = NULL;
-    if (begin_operator(ctx, "operator_dense", result) && check_layout(ctx, "the matrix", &entries)) {
-        const double bytes = (double)entries.rows * (double)entries.cols * (double)ritz_type_size(entries.type);
-        A = new_operator(ctx,
-                         (ritz_operator){.methods = &dense_methods,
-                                         .type = entries.type,
-                                         .rows = entries.rows,
-                                         .cols = entries.cols,
-                                         .capturable = true,
-                                         .bytes = bytes,
-                                         .launches = 1},
-                         sizeof(dense_state));
-    }
-    if (A) {
-        store_transposed(A, entries);
-        inspect_entries(A);
-        cut_into_strips(A);
-    }
-    return end_operator(ctx, A, result);
+    const bool fit = begin_operator(ctx, "operator_dense", result) && check_layout(ctx, "the matrix", &entries);
+    return end_operator(ctx, fit ? new_dense(ctx, entries) : NULL, result);
 }

@@ -6,10 +6,8 @@
 
 bool is_dense(const ritz_operator *A);
 
-/* The block diagonal of dense parts of one type, which the description lists. */
+/* The block diagonal of dense parts of one type, which the description lists; and its product. */
 ritz_operator *join_dense(ritz_context *ctx, ritz_operator description);
-
-/* Of any operator whose parts lie along its diagonal. */
-void diagonal_of_parts(const ritz_operator *A, ritz_block d);
+void apply_dense(const ritz_operator *A, ritz_block in, ritz_block out, const epilogue *then);
 
 #endif

@@ -171,13 +171,16 @@ static void *deliver(ritz_context *ctx, staged array)
     return array.device;
 }
 
+static ritz_type stored_type(ritz_type type, int64_t kind)
+{
+    return kind == FLOAT_VALUES ? RITZ_F32 : kind == REAL_VALUES ? ritz_type_real(type) : type;
+}
+
 sparse_level pack_slices(ritz_operator *A, const ritz_csr *m, value_kind kind, const run *runs, int64_t rows)
 {
     ritz_context *ctx = A->ctx;
     const pool_mark scope = pool_open_scope(ctx);
-    const ritz_type value_type = kind == FLOAT_VALUES  ? RITZ_F32
-                                 : kind == REAL_VALUES ? ritz_type_real(m->type)
-                                                       : m->type;
+    const ritz_type value_type = stored_type(m->type, kind);
     const bool wide = max64(rows, m->cols) > INT32_MAX;
     packing p = {.m = m,
                  .runs = runs,
@@ -209,4 +212,34 @@ sparse_level pack_slices(ritz_operator *A, const ritz_csr *m, value_kind kind, c
                                 .wide_indices = wide};
     pool_close_scope(ctx, scope);
     return level;
+}
+
+static slice_plan plan_of(slice s)
+{
+    return (slice_plan){s.values, (int64_t)(s.shape >> 9), .width = (int)(s.shape >> 1 & 255), .banded = s.shape & 1};
+}
+
+void unpack_slices(const ritz_operator *A, const sparse_level *level, const int64_t *row_of, entry_sink sink)
+{
+    ritz_context *ctx = A->ctx;
+    const int64_t height = slice_height(ctx), count = ceil_div(level->rows, height);
+    const slice *slices = host_view(ctx, level->slices, count, sizeof *slices);
+    if (failed(ctx)) return;
+    const slice_plan last = plan_of(slices[count - 1]);
+    const ritz_type type = stored_type(A->type, level->kind);
+    const ritz_csr stored = {
+        .type = type,
+        .columns = host_view(ctx, level->indices, last.indices + last.width * (last.banded ? 1 : height),
+                             level->wide_indices ? sizeof(int64_t) : sizeof(int32_t)),
+        .values = host_view(ctx, level->values, last.values + last.width * height, ritz_type_size(type)),
+        .int32_indices = !level->wide_indices};
+
+    for (int64_t i = 0; i < level->rows && !failed(ctx); i++) {
+        const slice_plan plan = plan_of(slices[i / height]);
+        for (int64_t k = 0, at = i % height; k < plan.width; k++, at += height) {
+            const int64_t j =
+                plan.banded ? i + csr_column(&stored, plan.indices + k) : csr_column(&stored, plan.indices + at);
+            put_entry(&sink, row_of ? row_of[i] : i, j, csr_value(&stored, plan.values + at));
+        }
+    }
 }

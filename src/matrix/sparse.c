@@ -78,9 +78,43 @@ static void sparse_diagonal(const ritz_operator *A, ritz_block d)
     copy(A->ctx, ((const sparse_state *)A->state)->diagonal, d);
 }
 
+/* For each row of the first level, the row of A that its sum is carried to. */
+static const int64_t *rows_of_pieces(const ritz_operator *A)
+{
+    ritz_context *ctx = A->ctx;
+    const sparse_state *s = A->state;
+    const int64_t *above = NULL, count = s->levels[0].rows;
+    for (const sparse_level *level = &s->levels[s->level_count - 1]; level > s->levels; level--) {
+        const int64_t *start = host_view(ctx, level->carry_start, level->rows + 1, sizeof *start);
+        int64_t *below = take_indices(ctx, level[-1].rows);
+        for (int64_t i = 0; below && i < level->rows; i++)
+            for (int64_t p = start[i]; p < start[i + 1]; p++) below[p] = above ? above[i] : i;
+        above = below;
+    }
+    const int64_t *target = host_view(ctx, s->levels[0].target, count, sizeof *target);
+    int64_t *rows = take_indices(ctx, count);
+    for (int64_t i = 0; rows && above && i < count; i++) rows[i] = above[target[i]];
+    return rows;
+}
+
+static void sparse_entries(const ritz_operator *A, entry_sink sink)
+{
+    const sparse_state *s = A->state;
+    unpack_slices(A, &s->levels[s->level_count - 1], NULL, sink);
+    if (s->level_count > 1) unpack_slices(A, &s->levels[0], rows_of_pieces(A), sink);
+}
+
+static ritz_operator *sparse_relative(const ritz_operator *A, relation kind)
+{
+    const sparse_rows m = entries_of(A);
+    return sparse_from_rows(A->ctx, kind == ADJOINT ? adjoint_rows(A->ctx, m) : m, relative_type(A, kind));
+}
+
 static const operator_methods methods = {.apply = apply_sparse,
                                          .diagonal = sparse_diagonal,
                                          .memory = sparse_memory,
+                                         .entries = sparse_entries,
+                                         .relative = sparse_relative,
                                          .fuses_epilogue = true,
                                          .takes_complex = true};
 
@@ -222,10 +256,24 @@ ritz_operator *new_sparse(ritz_context *ctx, const ritz_csr *m)
     const csr_summary summary = inspect_csr(ctx, m);
     if (failed(ctx)) return A;
     A->hermitian = summary.hermitian;
+    A->lacks[TWIN] = summary.has_tiny_row;
+    if (summary.largest > 0) A->size = summary.largest;
     ((sparse_state *)A->state)->scattered = is_scattered(m);
     if (m->rows == m->cols) keep_diagonal(A, m);
     build_levels(A, m, summary.kind);
     return A;
+}
+
+ritz_operator *sparse_from_rows(ritz_context *ctx, sparse_rows m, ritz_type type)
+{
+    if (failed(ctx)) return NULL;
+    ritz_block values = m.values;
+    if (type != values.type) {
+        values = (ritz_block){pool_take(ctx, HOST_MEMORY, m.start[m.rows], ritz_type_size(type)), m.start[m.rows], 1,
+                              .type = type};
+        if (values.data) small_copy(m.values, values);
+    }
+    return new_sparse(ctx, &(ritz_csr){type, m.rows, m.cols, m.start, m.column, values.data, false});
 }
 
 ritz_status ritz_operator_csr(ritz_context *ctx, const ritz_csr *entries, ritz_operator **result)

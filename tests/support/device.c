@@ -194,7 +194,13 @@ static int apply_probe(void *user, ritz_block in, ritz_block out, const ritz_app
 ritz_operator *probe_operator(fixture *f, probe *p)
 {
     const ritz_operator_info inner = ritz_operator_describe(p->inner);
-    const ritz_callback callback = {apply_probe, p, inner.type, inner.rows, inner.cols, inner.hermitian, p->capturable};
+    const ritz_callback callback = {.apply = apply_probe,
+                                    .user = p,
+                                    .type = inner.type,
+                                    .rows = inner.rows,
+                                    .cols = inner.cols,
+                                    .hermitian = inner.hermitian,
+                                    .capturable = p->capturable};
     p->ctx = f->ctx;
     ritz_operator *A;
     return own_operator(ritz_operator_callback(f->ctx, &callback, &A), &A);
