@@ -5,15 +5,18 @@
 #include "progress.h"
 #include "report.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 typedef struct request {
-    const char *matrix, *start, *output;
+    const char *matrix, *mass, *start, *output;
     int64_t k;
     int which;
     ritz_eigsolve_options options;
 } request;
+
+enum { UNSAID = -1 };
 
 static const choice ends[] = {{"smallest", RITZ_SMALLEST},
                               {"largest", RITZ_LARGEST},
@@ -34,15 +37,24 @@ static bool read_request(job *j, int argc, const char **argv, request *r)
         {"count", 'k', COUNT, &r->k, "N", .help = "how many eigenvalues (default 1)"},
         {"which", 0, CHOICE, &r->which, "END",
          "smallest (default) or largest, alone or with -magnitude, -real or -imaginary", ends},
+        {"near", 0, NUMBER, &o->target, "SIGMA", .help = "instead, the values nearest to SIGMA, such as 0 or 1-2i"},
+        {"mass-matrix", 0, TEXT, &r->mass, "FILE", .help = "solve A x = lambda B x, for this positive definite B"},
         {"output", 'o', TEXT, &r->output, "FILE", .help = "save the eigenvectors, as .npy or Matrix Market"},
         {"rtol", 0, TOLERANCE, &o->rtol, "X", .help = "stop at |Ax - lambda x| <= X |lambda|; also --tol"},
         {"tol", 0, TOLERANCE, .value = &o->rtol},
         {"max-iterations", 0, COUNT, &o->max_iterations, "N", .help = "the most Krylov steps"},
         {"basis-size", 0, COUNT, &o->basis_size, "N", .help = "the most basis vectors"},
+        {"block-size", 0, COUNT, &o->block_size, "N", .help = "use block Lanczos, on N vectors at once"},
+        {"chebyshev-degree", 0, COUNT, &o->chebyshev_degree, "N", .help = "iterate on a polynomial of this degree"},
         {"start", 0, TEXT, &r->start, "FILE", .help = "the start vector (default random)"},
         {"seed", 0, SEED, &o->seed, "N", .help = "the seed of the random vectors (default 0)"},
         {0}};
-    return read_computing_options(j, argc, argv, options, &r->matrix);
+    if (!read_computing_options(j, argc, argv, options, &r->matrix)) return false;
+    const bool near = !isnan(o->target.re);
+    if (near && r->which != UNSAID) refuse(j, "--near and --which exclude each other");
+    if (!near) o->target.re = 0;
+    o->which = near ? RITZ_NEAREST : r->which == UNSAID ? RITZ_SMALLEST : r->which;
+    return alive(j);
 }
 
 /* One more pair than asked for keeps a conjugate pair whole. */
@@ -52,8 +64,10 @@ static ritz_eigenpairs make_room(job *j, const request *r, ritz_operator_info a)
     ritz_eigenpairs pairs = {.room = has_conjugates && r->k < a.rows ? r->k + 1 : r->k};
     pairs.values = allocate(j, pairs.room, sizeof *pairs.values);
     pairs.residuals = allocate(j, pairs.room, sizeof *pairs.residuals);
+    const bool complex_mass = ritz_type_is_complex(ritz_operator_describe(r->options.mass).type);
     if (r->output)
-        pairs.vectors = create_block(j, a.hermitian ? a.type : ritz_type_complex(a.type), a.rows, pairs.room);
+        pairs.vectors =
+            create_block(j, a.hermitian && !complex_mass ? a.type : ritz_type_complex(a.type), a.rows, pairs.room);
     return pairs;
 }
 
@@ -61,7 +75,7 @@ static void find_pairs(job *j, const request *r, ritz_operator *A, ritz_eigenpai
 {
     progress_line line = start_progress();
     ritz_eigsolve_options options = r->options;
-    options.which = r->which;
+
     options.monitor = line.monitor;
     options.monitor_user = &line;
     begin_solver(j);
@@ -71,15 +85,15 @@ static void find_pairs(job *j, const request *r, ritz_operator *A, ritz_eigenpai
 
 static void add_pairs(job *j, const request *r, ritz_operator_info a, const ritz_eigenpairs *pairs)
 {
-    json_t *values = json_array(), *residuals = json_array();
+    json_t *values = json_array();
     for (int64_t i = 0; i < pairs->count; i++) {
         json_t *re = number_json(pairs->values[i].re);
         json_array_append_new(values, a.hermitian ? re : json_pack("[oo]", re, number_json(pairs->values[i].im)));
-        json_array_append_new(residuals, number_json(pairs->residuals[i]));
     }
     add_result(j, "values", values);
-    add_result(j, "residuals", residuals);
-    add_result(j, "which", json_string(choice_name(ends, r->which)));
+    add_result(j, "residuals", numbers_json(pairs->residuals, pairs->count));
+    add_result(j, "which",
+               json_string(r->options.which == RITZ_NEAREST ? "nearest" : choice_name(ends, r->options.which)));
     add_result(j, "hermitian", json_boolean(a.hermitian));
     add_result(j, "rows", json_integer(a.rows));
 }
@@ -111,6 +125,8 @@ static void answer(job *j, request *r, ritz_operator *A)
     if (alive(j)) find_pairs(j, r, A, &pairs);
     if (j->solved) {
         if (r->output && pairs.count > 0) save_block(j, r->output, ritz_columns(pairs.vectors, 0, pairs.count));
+        for (int64_t i = 0; i < pairs.count && !r->mass; i++)
+            mind_rounding(j, hypot(pairs.values[i].re, pairs.values[i].im), pairs.residuals[i]);
         if (j->json)
             add_pairs(j, r, a, &pairs);
         else
@@ -122,11 +138,13 @@ static void answer(job *j, request *r, ritz_operator *A)
 
 void run_eigs(job *j, int argc, const char **argv)
 {
-    request r = {.k = 1, .which = RITZ_SMALLEST};
+    request r = {.k = 1, .which = UNSAID, .options.target.re = NAN};
     if (!read_request(j, argc, argv, &r)) return;
-    check_output(j, r.output, (const char *[]){r.matrix, r.start}, 2);
+    check_output(j, r.output, (const char *[]){r.matrix, r.mass, r.start}, 3);
     open_device(j, r.matrix);
     ritz_operator *A = load_square_operator(j, r.matrix);
-    if (A) answer(j, &r, A);
+    if (r.mass) r.options.mass = load_square_operator(j, r.mass);
+    if (A && alive(j)) answer(j, &r, A);
+    ritz_operator_destroy(r.options.mass);
     ritz_operator_destroy(A);
 }

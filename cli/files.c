@@ -46,16 +46,48 @@ void check_output(job *j, const char *output, const char *const *inputs, int inp
     if (!can_write(output)) end_job(j, RITZ_IO_ERROR, "%s: cannot write: %s", output, strerror(errno));
 }
 
-ritz_operator *load_square_operator(job *j, const char *path)
+/* The path with its folder resolved, and its last part too if that exists. */
+static void resolve(const char *path, char *resolved, size_t size)
+{
+    char folder[PATH_MAX], name[PATH_MAX], real[PATH_MAX];
+    snprintf(folder, sizeof folder, "%s", path);
+    snprintf(name, sizeof name, "%s", path);
+    if (realpath(path, real))
+        snprintf(resolved, size, "%s", real);
+    else
+        snprintf(resolved, size, "%s/%s", realpath(dirname(folder), real) ? real : "", basename(name));
+}
+
+void check_distinct_outputs(job *j, const char *first, const char *second)
+{
+    if (!first || !second || !alive(j)) return;
+    char one[2 * PATH_MAX], other[2 * PATH_MAX];
+    resolve(first, one, sizeof one);
+    resolve(second, other, sizeof other);
+    if (strcmp(one, other) == 0) refuse(j, "%s: two outputs would go to this one file", first);
+}
+
+static ritz_operator *load(job *j, const char *path, bool square)
 {
     ritz_matrix m;
     if (!alive(j) || !check(j, ritz_matrix_read(j->ctx, path, &m))) return NULL;
-    if (m.rows != m.cols) refuse(j, "%s: the matrix must be square, not %" PRId64 " x %" PRId64, path, m.rows, m.cols);
+    if (square && m.rows != m.cols)
+        refuse(j, "%s: the matrix must be square, not %" PRId64 " x %" PRId64, path, m.rows, m.cols);
     ritz_operator *A = NULL;
     if (alive(j) && check_about(j, path, ritz_matrix_convert(j->ctx, &m, job_type(j, ritz_type_is_complex(m.type)))))
         check_about(j, path, ritz_operator_matrix(j->ctx, &m, &A));
     ritz_matrix_destroy(j->ctx, &m);
     return A;
+}
+
+ritz_operator *load_operator(job *j, const char *path)
+{
+    return load(j, path, false);
+}
+
+ritz_operator *load_square_operator(job *j, const char *path)
+{
+    return load(j, path, true);
 }
 
 ritz_matrix read_columns(job *j, const char *path, const char *what, int64_t rows, int64_t cols)

@@ -8,7 +8,11 @@
  * any of the inputs may be NULL. */
 void check_output(job *j, const char *output, const char *const *inputs, int input_count);
 
-/* A square matrix in the job's precision; NULL on failure. */
+/* Refuses two outputs that are the same file. Either may be NULL. */
+void check_distinct_outputs(job *j, const char *first, const char *second);
+
+/* A matrix in the job's precision; NULL on failure. */
+ritz_operator *load_operator(job *j, const char *path);
 ritz_operator *load_square_operator(job *j, const char *path);
 
 /* Dense columns of this many rows, where a single row stands for one column. Unless cols is zero, there must be that

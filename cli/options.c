@@ -1,5 +1,7 @@
 #include "options.h"
 
+#include "numbers.h"
+
 #include <assert.h>
 #include <ctype.h>
 #include <errno.h>
@@ -68,6 +70,12 @@ static bool parse_tolerance(const char *text, double *tolerance)
     return !*rest && *tolerance > 0 && *tolerance < 1;
 }
 
+static bool parse_number(const char *text, ritz_complex *z)
+{
+    const char *rest = read_complex(text, z);
+    return rest && !*rest;
+}
+
 /* A copy that lives as long as the job. Jansson serves as the container, so the text need not be UTF-8. */
 static const char *keep_text(job *j, const char *text)
 {
@@ -94,6 +102,9 @@ static void read_value(job *j, const option *o, const char *text)
         break;
     case TOLERANCE:
         if (!parse_tolerance(text, o->value)) refuse_value(j, o, text, "a number above 0 and below 1");
+        break;
+    case NUMBER:
+        if (!parse_number(text, o->value)) refuse_value(j, o, text, "a number such as 2, -0.5 or 1-2i");
         break;
     case BYTES:
         if (!ritz_parse_bytes(text, o->value)) refuse_value(j, o, text, "a size such as 512M or 2G");

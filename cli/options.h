@@ -12,6 +12,7 @@ typedef enum option_kind {
     COUNT,     /* int64_t, at least 1 */
     SEED,      /* uint64_t */
     TOLERANCE, /* double, between 0 and 1 */
+    NUMBER,    /* ritz_complex, finite */
     BYTES      /* size_t */
 } option_kind;
 

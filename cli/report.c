@@ -27,6 +27,13 @@ json_t *text_json(const char *text)
     return string;
 }
 
+json_t *numbers_json(const double *x, int64_t count)
+{
+    json_t *numbers = json_array();
+    for (int64_t i = 0; i < count; i++) json_array_append_new(numbers, number_json(x[i]));
+    return numbers;
+}
+
 void add_result(job *j, const char *key, json_t *value)
 {
     json_object_set_new(j->result, key, value);
@@ -35,6 +42,14 @@ void add_result(job *j, const char *key, json_t *value)
 const char *ending_name(ritz_status status)
 {
     return status == RITZ_OK ? "converged" : ritz_status_name(status);
+}
+
+void mind_rounding(job *j, double magnitude, double residual)
+{
+    if (j->status == RITZ_OK && residual > magnitude / 100)
+        add_result(j, "warning",
+                   json_string("a value is near the rounding error of the matrix, so it is known only to "
+                               "within its residual"));
 }
 
 void print_matrix_line(const char *path, const ritz_operator *A)
@@ -107,6 +122,8 @@ static void print_json(job *j)
 
 static void print_summary(const job *j)
 {
+    const char *warning = json_string_value(json_object_get(j->result, "warning"));
+    if (warning) printf("\nwarning: %s\n", warning);
     printf("\n%s on %s: %" PRId64 " iterations, %" PRId64 " applications, %.3g s in the solver, %.3g s in all\n",
            ending_name(j->report.status), device_that_ran(j), j->report.iterations, j->report.applications,
            j->solver_seconds, clock_seconds() - j->started);

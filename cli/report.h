@@ -6,6 +6,7 @@
 
 /* JSON has no room for NaN or Inf, which become null, or for text that is not UTF-8, whose high bytes become \xNN. */
 json_t *number_json(double x);
+json_t *numbers_json(const double *x, int64_t count);
 json_t *text_json(const char *text);
 
 /* Adds to the job's JSON, and takes the value over. */
@@ -13,6 +14,9 @@ void add_result(job *j, const char *key, json_t *value);
 
 /* "converged" for RITZ_OK, else the status's name. */
 const char *ending_name(ritz_status status);
+
+/* Adds a warning if a converged value is too small for its residual to vouch for its leading digits. */
+void mind_rounding(job *j, double magnitude, double residual);
 
 /* Prints the first line of a table: what the matrix is, and in which precision it was solved. */
 void print_matrix_line(const char *path, const ritz_operator *A);

@@ -254,7 +254,7 @@ FOR_BOTH_METHODS(impossible_requests_are_refused)
 
     const ritz_eigsolve_options wrong_options[] = {
         {.which = (ritz_which)17},
-        {.which = hermitian ? RITZ_LARGEST_IMAGINARY : RITZ_SMALLEST_MAGNITUDE, .basis_size = 20},
+        {.which = RITZ_LARGEST_IMAGINARY, .block_size = hermitian ? 0 : 2},
         {.rtol = -1},
         {.rtol = NAN},
         {.max_iterations = -1},

@@ -95,7 +95,7 @@ eigenpairs find_pairs_with_room(fixture *f, ritz_operator *A, int64_t k, int64_t
                     .rtol = options.rtol > 0 ? options.rtol : pow(f->eps, 2.0 / 3)};
 
     const size_t mark = ownership_mark();
-    ritz_eigenpairs pairs = {scratch(room, sizeof(ritz_complex)), e.residuals, upload(f, e.vectors), room, 0};
+    ritz_eigenpairs pairs = {scratch(room, sizeof(ritz_complex)), e.residuals, upload(f, e.vectors), .room = room};
     const ritz_status status = ritz_eigsolve(A, k, &pairs, &options, &e.report);
     EXPECT_STATUS(status, e.report.status);
     EXPECT(pairs.count >= 0 && pairs.count <= room);

@@ -5,15 +5,19 @@
 
 #include <math.h>
 
-static double absorb(krylov *kr, const krylov_step *step)
+/* Under a wide range, the coupling to the locked vectors says nothing of the rounding in the rest. */
+static bool absorb(krylov *kr, const krylov_step *step)
 {
     const ritz_block h = {.data = (void *)(step + 1), .type = kr->V.type};
-    double norm = 0;
-    for (int64_t i = 0; i <= kr->size; i++) {
-        set_entry(kr->H, i, kr->size, entry(h, i, 0));
-        norm = hypot(norm, cabs(entry(h, i, 0)));
+    const int64_t j = kr->size;
+    double rest = 0;
+    for (int64_t i = has_wide_range(&kr->problem) ? kr->locked : 0; i <= j; i++) {
+        set_entry(kr->H, i, j, entry(h, i, 0));
+        rest = hypot(rest, cabs(entry(h, i, 0)));
     }
-    return norm;
+    const bool extended = end_step(kr, step, rest);
+    set_entry(kr->H, j + 1, j, kr->beta);
+    return extended;
 }
 
 static double analysis_seconds(const krylov *kr, int64_t count)
@@ -53,9 +57,9 @@ static bool compress(krylov *kr, int64_t keep, bool go_on)
     for (int64_t i = 0; i < keep && go_on; i++)
         set_entry(kr->H, first + keep, first + i, kr->beta * entry(kr->S, m - 1, i));
 
-    recombine(kr, first, ritz_columns(kr->S, 0, keep), first);
+    recombine(kr, kr->V, first, ritz_columns(kr->S, 0, keep), first);
     if (go_on && keep < m) copy(kr->ctx, column_of(kr->V, kr->size), column_of(kr->V, first + keep));
     return true;
 }
 
-const krylov_method arnoldi = {absorb, analyse, analysis_seconds, compress};
+const krylov_method arnoldi = {queue_plain_step, absorb, analyse, analysis_seconds, compress};

@@ -2,8 +2,6 @@
 
 #include "linalg/columnwise.h"
 
-#include "linalg/products.h"
-
 #include <math.h>
 
 enum { LONGEST_CHUNK = 4 };
@@ -13,9 +11,32 @@ static bool is_lanczos(const krylov *kr)
     return kr->method == &lanczos;
 }
 
+static int64_t sides_of(const krylov *kr)
+{
+    return kr->U.rows ? 2 : 1;
+}
+
 static size_t step_bytes_of(const krylov *kr)
 {
-    return step_bytes(kr->V.type, kr->capacity, is_lanczos(kr));
+    return (size_t)sides_of(kr) * step_bytes(kr->V.type, kr->capacity, is_lanczos(kr));
+}
+
+/* Two sides are taken as two sequences of one, so that a step's records lie together, and then told apart. */
+static void take_sides(krylov *kr)
+{
+    kr->sequence = take_sequences(kr->ctx, kr->V, sides_of(kr), kr->capacity, is_lanczos(kr));
+    if (sides_of(kr) == 1 || failed(kr->ctx)) return;
+    kr->U = take_block(kr->ctx, kr->U.type, kr->U.rows, kr->U.cols);
+    fill(kr->ctx, 0, column_of(kr->U, 0));
+    kr->sequence.on_device.count = 1;
+    kr->sequence.on_device.step_bytes *= 2;
+    kr->left_sequence = kr->sequence;
+    kr->left_sequence.V = kr->U;
+    step_args *left = &kr->left_sequence.on_device;
+    left->V = view_of(kr->U);
+    left->records += left->step_bytes / 2;
+    left->states++;
+    left->finished++;
 }
 
 void take_krylov(krylov *kr)
@@ -23,14 +44,14 @@ void take_krylov(krylov *kr)
     ritz_context *ctx = kr->ctx;
     const int64_t m = kr->capacity;
     kr->V = take_block(ctx, kr->V.type, kr->V.rows, kr->V.cols);
-    kr->sequence = take_sequences(ctx, kr->V, 1, m, is_lanczos(kr));
+    take_sides(kr);
     kr->last_norm = pool_take(ctx, DEVICE_MEMORY, 1, sizeof *kr->last_norm);
     kr->values = pool_take(ctx, HOST_MEMORY, m, sizeof *kr->values);
+    kr->answers = kr->problem.kind == NO_TRANSFORM ? kr->values : pool_take(ctx, HOST_MEMORY, m, sizeof *kr->answers);
     kr->estimates = pool_take(ctx, HOST_MEMORY, m, sizeof *kr->estimates);
     kr->steps = pool_take(ctx, HOST_MEMORY, m, sizeof *kr->steps);
-    if (kr->method == &arnoldi) kr->H = take_small(ctx, kr->V.type, m + 1, m);
+    if (!is_lanczos(kr)) kr->H = take_small(ctx, kr->V.type, m + 1, m);
     kr->records = open_feed(ctx, LONGEST_CHUNK * step_bytes_of(kr));
-
     kr->chunk_steps = chunk_length(ctx, seconds_per_step(kr), min64(LONGEST_CHUNK, longest_chunk(kr->A)));
 }
 
@@ -38,47 +59,70 @@ size_t krylov_memory(const krylov *kr)
 {
     const ritz_context *ctx = kr->ctx;
     const ritz_block V = kr->V;
-    const int64_t m = kr->capacity + 1;
+    const int64_t m = kr->capacity + 1, width = max64(kr->needed, kr->o.block_size),
+                  longest = max64(V.rows, kr->U.rows);
     if (m > INT32_MAX / 4) return SIZE_MAX;
     const size_t squares = ctx->device.is_gpu ? 2 : 10, vectors = 16; /* small ones, alive at once */
-    const size_t small = bytes_mad(
-        squares, small_memory(ctx, V.type, m, m),
-        vectors * small_memory(ctx, RITZ_C128, m, 2) + pool_cost(ctx, HOST_MEMORY, m, sizeof(krylov_step)) +
-            sequences_memory(ctx, V.type, 1, m, is_lanczos(kr)) + feed_memory(ctx, LONGEST_CHUNK * step_bytes_of(kr)));
-    const size_t parts[] = {block_memory(ctx, V.type, V.rows, V.cols), products_memory(ctx, V.type, V.rows, m),
-                            apply_memory(kr->A, V.type, kr->needed, false)};
-    size_t bytes = small;
+    const bool has_temporary = kr->problem.kind != NO_TRANSFORM || kr->o.block_size > 1;
+    const size_t parts[] = {
+        block_memory(ctx, V.type, V.rows, V.cols),
+        block_memory(ctx, V.type, kr->U.rows, kr->U.cols),
+        has_temporary ? bytes_mad(2, block_memory(ctx, V.type, V.rows, max64(kr->o.block_size, 2)), 0) : 0,
+        products_memory(ctx, V.type, longest, m),
+        apply_memory(kr->A, V.type, width, true),
+        bytes_mad(squares, small_memory(ctx, V.type, m, m), vectors * small_memory(ctx, RITZ_C128, m, 2)),
+        pool_cost(ctx, HOST_MEMORY, m, sizeof(krylov_step)),
+        sequences_memory(ctx, V.type, sides_of(kr), m, is_lanczos(kr)),
+        feed_memory(ctx, LONGEST_CHUNK * step_bytes_of(kr))};
+    size_t bytes = 0;
     for (size_t i = 0; i < sizeof parts / sizeof *parts; i++) bytes = bytes_mad(1, parts[i], bytes);
     return bytes;
 }
 
 double seconds_per_step(const krylov *kr)
 {
-    return step_seconds(kr->A, kr->V.type, is_lanczos(kr), kr->capacity / 3);
+    return (double)sides_of(kr) * step_seconds(kr->A, kr->V.type, is_lanczos(kr), kr->capacity / 3 / sides_of(kr));
 }
 
-void orthonormalize_column(krylov *kr, int64_t j)
+int64_t products_per_step(const krylov *kr)
+{
+    return kr->problem.kind == CHEBYSHEV ? kr->problem.degree : sides_of(kr);
+}
+
+void apply_counted(krylov *kr, const ritz_operator *A, ritz_block x, ritz_block out)
+{
+    phase(kr->ctx, "operator");
+    apply(A, x, out, plainly(NULL));
+    kr->outcome.applications += x.cols;
+}
+
+void refuse_not_finite(ritz_context *ctx)
+{
+    fail(ctx, RITZ_NOT_FINITE, "the operator gave a value that is not finite");
+}
+
+void orthonormalize_column(krylov *kr, ritz_block basis, int64_t j)
 {
     phase(kr->ctx, "orthogonalisation");
-    orthogonalize(kr->ctx, ritz_columns(kr->V, 0, j), column_of(kr->V, j), (ritz_block){0});
-    normalize(kr->ctx, column_of(kr->V, j), kr->last_norm);
+    orthogonalize(kr->ctx, ritz_columns(basis, 0, j), column_of(basis, j), (ritz_block){0});
+    normalize(kr->ctx, column_of(basis, j), kr->last_norm);
+}
+
+void randomize_columns(krylov *kr, ritz_block x)
+{
+    phase(kr->ctx, "vector updates");
+    randomize(kr->ctx, kr->o.seed, ++kr->draws, x);
 }
 
 void start_from_column(krylov *kr)
 {
-    orthonormalize_column(kr, kr->locked);
+    orthonormalize_column(kr, kr->V, kr->locked);
     kr->size = kr->locked;
     kr->log_betas = 0;
+    if (has_wide_range(&kr->problem)) kr->norm = 0;
     if (failed(kr->ctx)) return;
     for (int64_t i = 0; i < kr->locked; i++) kr->steps[i] = (krylov_step){.alpha = creal(kr->values[i])};
     if (kr->H.data) small_clear(ritz_columns(kr->H, kr->locked, kr->capacity - kr->locked));
-}
-
-void start_at_random(krylov *kr)
-{
-    phase(kr->ctx, "vector updates");
-    randomize(kr->ctx, kr->o.seed, ++kr->draws, column_of(kr->V, kr->locked));
-    start_from_column(kr);
 }
 
 void resume_steps(krylov *kr)
@@ -95,8 +139,9 @@ void resume_steps(krylov *kr)
         kr->steps[i] =
             (krylov_step){.alpha = kr->steps[i].alpha, .beta = kr->steps[i].beta, .omega = {epsilon, epsilon}};
     reset_sequences(&kr->sequence, state, NULL);
+    if (kr->U.data) reset_sequences(&kr->left_sequence, state, NULL);
     upload(kr->ctx, records_of_step(&kr->sequence, 0), kr->steps, (size_t)known * sizeof *kr->steps);
-    kr->queued = kr->size;
+    kr->queued = kr->resumed_at = kr->size;
 }
 
 void pause_steps(krylov *kr)
@@ -104,6 +149,11 @@ void pause_steps(krylov *kr)
     while (!feed_is_empty(&kr->records) && feed_read(kr->ctx, &kr->records)) {
     }
     feed_reset(&kr->records);
+}
+
+void queue_plain_step(const krylov *kr, int64_t j)
+{
+    queue_step(&kr->sequence, kr->A, j);
 }
 
 typedef struct step_range {
@@ -115,7 +165,7 @@ static void queue_steps(ritz_context *ctx, const void *data)
 {
     const step_range *range = data;
     (void)ctx;
-    for (int64_t j = range->first; j < range->end; j++) queue_step(&range->kr->sequence, range->kr->A, j);
+    for (int64_t j = range->first; j < range->end; j++) range->kr->method->queue_step(range->kr, j);
 }
 
 /* Chunks end on multiples of their length, so the same ones recur from restart to restart and from solve to solve. */
@@ -125,36 +175,32 @@ static int64_t end_of_chunk(const krylov *kr, int64_t first, int64_t limit)
 }
 
 /* What is left of w is mostly the rounding error of the projections, so it gets two more, and a norm that is safe. */
-static double mend_next_vector(krylov *kr, int64_t j)
+double mend_column(krylov *kr, ritz_block basis, int64_t j)
 {
-    double beta = 0;
+    double norm = 0;
     pause_steps(kr);
-    orthonormalize_column(kr, j);
-    fetch(kr->ctx, &beta, kr->last_norm, sizeof beta);
-    return beta > VANISHED * epsilon_of(kr) * kr->norm ? beta : 0;
+    orthonormalize_column(kr, basis, j);
+    fetch(kr->ctx, &norm, kr->last_norm, sizeof norm);
+    if (!isfinite(norm)) refuse_not_finite(kr->ctx);
+    return norm > VANISHED * epsilon_of(kr) * kr->norm ? norm : 0;
 }
 
-/* False if the run stopped at this step. */
-static bool absorb(krylov *kr, const krylov_step *step)
+bool end_step(krylov *kr, const krylov_step *step, double rest)
 {
     kr->outcome.iterations++;
-    kr->outcome.applications++;
+    kr->outcome.applications += products_per_step(kr);
     if (step->outcome == MET_NOT_FINITE) {
         fail(kr->ctx, RITZ_NOT_FINITE,
              "at step %" PRId64 " the operator gave a value that is not finite, or beyond 1e150",
              kr->outcome.iterations);
         return false;
     }
-    const int64_t j = kr->size;
     const bool extended = step->outcome == EXTENDED;
-    const double rest = kr->method->absorb(kr, step);
     kr->norm = fmax(kr->norm, rest);
     kr->size++;
-    kr->beta = kr->size == kr->V.rows ? 0 : extended ? step->beta : mend_next_vector(kr, kr->size);
+    kr->beta = kr->size == kr->V.rows ? 0 : extended ? step->beta : mend_column(kr, kr->V, kr->size);
     kr->norm = fmax(kr->norm, hypot(rest, kr->beta));
     kr->log_betas += log(kr->beta);
-    kr->steps[j].beta = kr->beta;
-    if (kr->H.data) set_entry(kr->H, j + 1, j, kr->beta);
     return extended;
 }
 
@@ -166,7 +212,8 @@ bool advance(krylov *kr)
     while (kr->queued < limit && feed_has_room(ctx, &kr->records)) {
         const step_range next = {kr, kr->queued, end_of_chunk(kr, kr->queued, limit)};
         feed_queue(ctx, &kr->records,
-                   (chunk){queue_steps, &next, kr->A->capturable, records_of_step(&kr->sequence, next.first),
+                   (chunk){queue_steps, &next, kr->A->capturable && (!kr->adjoint || kr->adjoint->capturable),
+                           records_of_step(&kr->sequence, next.first),
                            (size_t)(next.end - next.first) * step_bytes_of(kr)});
         kr->queued = next.end;
     }
@@ -174,14 +221,14 @@ bool advance(krylov *kr)
     const char *record = feed_read(ctx, &kr->records);
     if (!record) return false;
     for (const int64_t end = end_of_chunk(kr, kr->size, limit); kr->size < end; record += step_bytes_of(kr))
-        if (!absorb(kr, (const krylov_step *)record)) return false;
+        if (!kr->method->absorb(kr, (const krylov_step *)record)) return false;
     return kr->size < limit;
 }
 
-void recombine(krylov *kr, int64_t source, ritz_block s, int64_t first)
+void recombine(krylov *kr, ritz_block basis, int64_t source, ritz_block s, int64_t first)
 {
     phase(kr->ctx, "block products");
     const ritz_block on_device = small_to_device(kr->ctx, s, kr->V.type);
-    rotate(kr->ctx, ritz_columns(kr->V, source, s.rows), on_device, ritz_columns(kr->V, first, s.cols));
+    rotate(kr->ctx, ritz_columns(basis, source, s.rows), on_device, ritz_columns(basis, first, s.cols));
     pool_give(kr->ctx, on_device.data);
 }

@@ -1,16 +1,18 @@
-/* The Krylov decomposition behind ritz_eigsolve.
+/* The Krylov decomposition behind ritz_eigsolve and ritz_svdsolve.
  *
  * The basis V starts with the locked vectors, which span an invariant subspace to the tolerance. The active ones
  * follow, and with A projected off the locked ones they satisfy
  *
  *     A V_active = V_active H + beta v e',
  *
- * where v is column size of V and e picks the last active column. */
+ * where v is column size of V and e picks the last active column. A is the operator iterated on, which may be a
+ * transform of the caller's. */
 #ifndef SOLVERS_EIGEN_KRYLOV_H
 #define SOLVERS_EIGEN_KRYLOV_H
 
 #include "runtime/feed.h"
 #include "solvers/eigen/ranking.h"
+#include "solvers/eigen/transform.h"
 #include "solvers/solver.h"
 #include "solvers/steps.h"
 
@@ -20,10 +22,12 @@ enum { RESIDUAL_FLOOR = 64 };
 typedef struct krylov krylov;
 
 typedef struct krylov_method {
-    /* Takes in the record of step size, and returns the norm of A v without beta's part. */
-    double (*absorb)(krylov *kr, const krylov_step *step);
+    void (*queue_step)(const krylov *kr, int64_t j);
+    /* Takes in the records of step size, with end_step. False if no step can follow it. */
+    bool (*absorb)(krylov *kr, const krylov_step *step);
     /* Finds the Ritz values, and ranks at least count of them, with their estimates and vectors. Those not ranked
-     * follow unordered, unless nothing is locked. Takes its results from the pool. */
+     * follow unordered, unless nothing is locked and the spectrum has one wanted side. Takes its results from the pool.
+     */
     void (*analyse)(krylov *kr, int64_t count);
     double (*analysis_seconds)(const krylov *kr, int64_t count);
     /* Shrinks the active part to the first keep ranked vectors; with go_on, so that steps can continue from there.
@@ -31,37 +35,53 @@ typedef struct krylov_method {
     bool (*compress)(krylov *kr, int64_t keep, bool go_on);
 } krylov_method;
 
-extern const krylov_method lanczos, arnoldi;
+extern const krylov_method lanczos, arnoldi, golub_kahan;
 
 struct krylov {
     ritz_context *ctx;
     const ritz_operator *A;
     const krylov_method *method;
+    transform problem;
     ritz_eigsolve_options o;
     ranking rank;
     int64_t k;
     int64_t needed; /* columns that k values can take, with their conjugates */
 
+    /* A Rayleigh-Ritz step on the locked vectors, in the caller's problem. It removes the coupling between those of
+     * different sequences, sorts them, and drops those that are no longer among the k best. */
+    void (*settle)(krylov *kr);
+    /* Hands the settled pairs to the caller, and puts their true residuals in estimates and the report. Returns the
+     * largest ratio of a residual to its tolerance. */
+    double (*deliver)(krylov *kr);
+    void *result;
+    int64_t delivered;
+
     ritz_block V;
     int64_t capacity; /* the most that size can be */
     int64_t locked, size;
+    int64_t resumed_at; /* the size when steps last resumed */
     double beta;
     double norm;         /* a lower bound on |A| */
     double locked_error; /* a bound on the locked vectors' residuals */
     double log_betas;    /* the sum of log beta since the start vector */
-    bool always_project; /* Lanczos's estimates have failed for this operator */
+    bool always_project; /* the method's cheaper orthogonalisation has failed for this operator */
+    bool lost_orthogonality;
 
-    /* On the host. values and estimates go by column of V: the locked ones, then the active Ritz pairs. */
+    /* Golub-Kahan's left basis. u_j is its column j + 1, so that step j makes it as it makes column j + 1 of V. */
+    ritz_block U;
+    const ritz_operator *adjoint;
+
+    /* On the host. These go by column of V: the locked ones, then the active Ritz pairs. */
     double complex *values;
     double *estimates;
+    double complex *answers; /* the caller's eigenvalues; values itself unless there is a transform */
     int64_t ranked;
-    double rival;       /* the best score that an unranked end of the spectrum could yet reach */
-    ritz_block S, T;    /* the ranked Ritz or Schur vectors in the active basis; Arnoldi's Schur form */
-    ritz_block H;       /* Arnoldi's projection; its locked corner is a Schur form */
+    ritz_block S, T;    /* the ranked vectors in the active basis; Arnoldi's Schur form, or the left singular vectors */
+    ritz_block H;       /* the projection, unless it is tridiagonal; its locked corner is a Schur form */
     krylov_step *steps; /* Lanczos's alphas and betas */
 
     /* On the device. */
-    sequences sequence;
+    sequences sequence, left_sequence;
     double *last_norm;
 
     feed records;
@@ -75,28 +95,54 @@ static inline int64_t active_count(const krylov *kr)
     return kr->size - kr->locked;
 }
 
+/* Takes on the failure of a public call made inside this one. */
+static inline bool succeeded(ritz_context *ctx, ritz_status status)
+{
+    if (status != RITZ_OK) fail(ctx, status, "%s", ctx->message);
+    return status == RITZ_OK;
+}
+
 static inline double epsilon_of(const krylov *kr)
 {
     return ritz_type_epsilon(kr->V.type);
 }
 
-static inline double tolerance_for(const krylov *kr, double complex value)
+/* Whether each locked vector is an eigenvector by itself, and not only together with those before it. */
+static inline bool locks_eigenvectors(const krylov *kr)
 {
-    return __builtin_fmax(kr->o.rtol * cabs(value), RESIDUAL_FLOOR * epsilon_of(kr) * kr->norm);
+    return kr->problem.hermitian && !kr->problem.B;
 }
 
-/* Both need A, method and capacity, and the shape and type of V. */
+/* The residual allowed in the caller's problem, for its eigenvalue. */
+double answer_tolerance(const krylov *kr, double complex answer);
+
+/* For a value of the iterated operator: the residual that achieves that, and the difference of scores that is a tie. */
+double tolerance_for(const krylov *kr, double complex value);
+double tie_for(const krylov *kr, double complex value);
+
+double norm_of_problem(const krylov *kr);
+
+/* Adds the true residual of column j to the report, and returns its ratio to the tolerance. */
+double report_residual(krylov *kr, int64_t j);
+
+/* Both need A, method and capacity, and the shapes and types of V and U. */
 void take_krylov(krylov *kr);
 size_t krylov_memory(const krylov *kr);
 
 double seconds_per_step(const krylov *kr);
+int64_t products_per_step(const krylov *kr);
 
-/* Makes column j orthonormal to those before it, and leaves in last_norm the norm that it then divided by. */
-void orthonormalize_column(krylov *kr, int64_t j);
+/* out = A x for the caller's operator or its like, counted in the report. */
+void apply_counted(krylov *kr, const ritz_operator *A, ritz_block x, ritz_block out);
+void refuse_not_finite(ritz_context *ctx);
 
-/* Empties the active part, and makes a start vector of what is in column locked of V, or of a fresh random one. */
+/* Makes column j of a basis orthonormal to those before it, and leaves in last_norm the norm that it then divided by.
+ */
+void orthonormalize_column(krylov *kr, ritz_block basis, int64_t j);
+void randomize_columns(krylov *kr, ritz_block x);
+
+/* Empties the active part, and makes a start vector of what is in column locked of V. */
 void start_from_column(krylov *kr);
-void start_at_random(krylov *kr);
 
 /* Steps run between these two. advance adds one chunk of them to the decomposition, and returns false if no more can
  * follow: the basis is full, the budget is spent, the call has failed, or v had to be mended. beta is then zero if the
@@ -105,7 +151,15 @@ void resume_steps(krylov *kr);
 bool advance(krylov *kr);
 void pause_steps(krylov *kr);
 
-/* Columns from first on of V = columns from source on, times the host's matrix s. */
-void recombine(krylov *kr, int64_t source, ritz_block s, int64_t first);
+void queue_plain_step(const krylov *kr, int64_t j);
+
+/* For a method's absorb. mend_column finishes a vector that a step left unscaled, and returns its norm, or zero if
+ * nothing but rounding was left. end_step adds the step to the decomposition, given the norm of A v without beta's
+ * part; it returns whether the step had extended the basis itself. */
+double mend_column(krylov *kr, ritz_block basis, int64_t j);
+bool end_step(krylov *kr, const krylov_step *step, double rest);
+
+/* Columns from first on of a basis = its columns from source on, times the host's matrix s. */
+void recombine(krylov *kr, ritz_block basis, int64_t source, ritz_block s, int64_t first);
 
 #endif

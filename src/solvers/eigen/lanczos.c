@@ -9,38 +9,25 @@
 
 #include <math.h>
 
-static double absorb(krylov *kr, const krylov_step *step)
+static bool absorb(krylov *kr, const krylov_step *step)
 {
-    kr->steps[kr->size] = *step;
-    return hypot(step->alpha, active_count(kr) ? kr->steps[kr->size - 1].beta : 0);
+    const int64_t j = kr->size;
+    kr->steps[j] = *step;
+    const bool extended = end_step(kr, step, hypot(step->alpha, active_count(kr) ? kr->steps[j - 1].beta : 0));
+    kr->steps[j].beta = kr->beta;
+    return extended;
 }
 
 /* Bisection beats divide and conquer for a few pairs at one end. */
 static bool needs_all_pairs(const krylov *kr, int64_t count)
 {
-    return kr->locked || 8 * count > active_count(kr) ||
-           (kr->rank.which != RITZ_SMALLEST && kr->rank.which != RITZ_LARGEST);
+    return kr->locked || 8 * count > active_count(kr) || !has_one_side(kr->rank);
 }
 
 static double analysis_seconds(const krylov *kr, int64_t count)
 {
     const double m = (double)active_count(kr);
     return 3e-6 + (needs_all_pairs(kr, count) ? 40e-9 * m * m : 0.35e-6 * m * (double)count);
-}
-
-/* The largest magnitude may lie at either end, and the end that looks smaller may only be slower. So the last ranked
- * place goes to that end's pair, which a restart then keeps. */
-static void mind_other_end(krylov *kr, ritz_block vectors, const double *values, int64_t *order)
-{
-    const int64_t last = vectors.cols - 1, other = order[0] == 0 ? last : order[0] == last ? 0 : order[0];
-    int64_t place = 0;
-    while (order[place] != other) place++;
-    if (place >= kr->ranked && kr->ranked > 1) {
-        order[place] = order[kr->ranked - 1];
-        order[kr->ranked - 1] = other;
-    }
-    const double estimate = fabs(kr->beta * creal(entry(vectors, last, other)));
-    if (estimate > tolerance_for(kr, values[other])) kr->rival = fabs(values[other]) + estimate;
 }
 
 static void analyse(krylov *kr, int64_t count)
@@ -67,7 +54,6 @@ static void analyse(krylov *kr, int64_t count)
         kr->norm = fmax(kr->norm, fabs(values[i]));
     }
     rank_values(kr->rank, unordered, found, order);
-    if (kr->rank.which == RITZ_LARGEST_MAGNITUDE) mind_other_end(kr, vectors, values, order);
 
     for (int64_t i = 0; i < found; i++) kr->values[kr->locked + i] = values[order[i]];
     for (int64_t i = 0; i < kr->ranked; i++) {
@@ -125,8 +111,8 @@ static bool compress(krylov *kr, int64_t keep, bool go_on)
 {
     ritz_context *ctx = kr->ctx;
     if (kr->k == 1 && keep == 1 && !go_on && needs_no_correction(kr)) {
-        recombine(kr, kr->locked, column_of(kr->S, 0), kr->locked);
-        orthonormalize_column(kr, kr->locked);
+        recombine(kr, kr->V, kr->locked, column_of(kr->S, 0), kr->locked);
+        orthonormalize_column(kr, kr->V, kr->locked);
         return true;
     }
     const int64_t m = kr->size + go_on;
@@ -142,8 +128,8 @@ static bool compress(krylov *kr, int64_t keep, bool go_on)
     small_copy(kept, ritz_rows(ritz_columns(s, 0, keep), kr->locked, kept.rows));
     if (go_on) set_entry(s, m - 1, keep, 1);
     const bool near_orthogonal = invert_cholesky_factor(inverse, epsilon_of(kr));
-    recombine(kr, 0, small_product(ctx, inverse, s), kr->locked);
+    recombine(kr, kr->V, 0, small_product(ctx, inverse, s), kr->locked);
     return near_orthogonal;
 }
 
-const krylov_method lanczos = {absorb, analyse, analysis_seconds, compress};
+const krylov_method lanczos = {queue_plain_step, absorb, analyse, analysis_seconds, compress};

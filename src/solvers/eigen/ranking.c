@@ -2,7 +2,18 @@
 
 #include "linalg/schur.h"
 
+#include <float.h>
 #include <math.h>
+
+static double complex reciprocal(double complex z)
+{
+    return z == 0 ? 1 / DBL_MIN : 1 / z;
+}
+
+static double complex from_target(ranking r, double complex value)
+{
+    return (r.inverted ? reciprocal(value) : value) - r.target;
+}
 
 double score(ranking r, double complex value)
 {
@@ -12,13 +23,31 @@ double score(ranking r, double complex value)
     case RITZ_LARGEST_MAGNITUDE: return cabs(value);
     case RITZ_SMALLEST_MAGNITUDE: return -cabs(value);
     case RITZ_LARGEST_IMAGINARY: return cimag(value);
-    default: return -cimag(value);
+    case RITZ_SMALLEST_IMAGINARY: return -cimag(value);
+    default: return -cabs(from_target(r, value));
     }
+}
+
+double complex better_twin(ranking r, double complex value)
+{
+    return r.pairs && score(r, conj(value)) > score(r, value) ? conj(value) : value;
 }
 
 double pair_score(ranking r, double complex value)
 {
-    return r.pairs ? fmax(score(r, value), score(r, conj(value))) : score(r, value);
+    return score(r, better_twin(r, value));
+}
+
+double complex on_border(ranking r, double level, double complex value)
+{
+    const double complex outward = from_target(r, value), direction = outward == 0 ? 1 : outward / cabs(outward);
+    switch (r.which) {
+    case RITZ_SMALLEST: return CMPLX(-level, cimag(value));
+    case RITZ_LARGEST: return CMPLX(level, cimag(value));
+    case RITZ_LARGEST_IMAGINARY: return CMPLX(creal(value), level);
+    case RITZ_SMALLEST_IMAGINARY: return CMPLX(creal(value), -level);
+    default: return r.inverted ? reciprocal(r.target + direction * fabs(level)) : r.target + direction * fabs(level);
+    }
 }
 
 /* An insertion sort: values arrive nearly in order, or in reverse and few. */

@@ -8,7 +8,9 @@
 
 typedef struct ranking {
     ritz_which which;
-    bool pairs; /* the operator is real, so a complex value comes with its conjugate, the upper one first */
+    bool pairs;    /* the operator is real, so a complex value comes with its conjugate, the upper one first */
+    bool inverted; /* the values are 1 / (lambda - sigma), and target is counted from sigma */
+    double complex target;
 } ranking;
 
 /* Higher is better, and a change of the value changes it by no more. */
@@ -16,6 +18,18 @@ double score(ranking r, double complex value);
 
 /* The better score of the value and the conjugate that comes with it. */
 double pair_score(ranking r, double complex value);
+
+/* The value, or the conjugate that comes with it if that scores better. */
+double complex better_twin(ranking r, double complex value);
+
+/* The point nearest to value that has this score. */
+double complex on_border(ranking r, double level, double complex value);
+
+/* Of a real spectrum. */
+static inline bool has_one_side(ranking r)
+{
+    return r.which == RITZ_SMALLEST || r.which == RITZ_LARGEST;
+}
 
 static inline bool follows_its_conjugate(ranking r, double complex value)
 {

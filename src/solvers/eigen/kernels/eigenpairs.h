@@ -14,7 +14,8 @@ typedef struct pair_plan {
 typedef struct eigenpair_args {
     const pair_plan *plans;
     view x, y;     /* y is A x for the check, and the result for the others */
-    double *norms; /* |A x - value x| and |x|, for each column */
+    view bx;       /* B x, or x again */
+    double *norms; /* |A x - value B x| and |x|, for each column */
 } eigenpair_args;
 
 #ifdef RITZ_BUILD
@@ -32,8 +33,8 @@ RITZ_INLINE bool eigenpair_residual(const eigenpair_args *a, int64_t j, span row
     const ritz_complex value = a->plans[j].value;
     const scalar *x = column(a->x, j);
     FOR_EACH(i, rows) {
-        pack r = sub(load(column(a->y, j), i), mul(spread_number(value), load(x, i)));
-        if (PARTS == 1) r = mad_real((real)value.im, load(column(a->x, partner_of(a, j)), i), r);
+        pack r = sub(load(column(a->y, j), i), mul(spread_number(value), load(column(a->bx, j), i)));
+        if (PARTS == 1) r = mad_real((real)value.im, load(column(a->bx, partner_of(a, j)), i), r);
         add_norm(sums, r);
         add_square(sums + NORM_SUMS, load(x, i));
     }
