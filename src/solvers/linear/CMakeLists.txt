@@ -1,2 +1,3 @@
-target_sources(ritz PRIVATE cg.c linsolve.c systems.c)
-ritz_add_kernels(solvers/linear HEADERS kernels/cg.h kernels/systems.h)
+target_sources(ritz PRIVATE bicgstab.c cg.c deflation.c gmres.c linsolve.c lsmr.c minres.c passes.c systems.c)
+ritz_add_kernels(solvers/linear HEADERS kernels/systems.h kernels/cg.h kernels/minres.h kernels/bicgstab.h kernels/gmres.h
+                 kernels/lsmr.h)

@@ -20,37 +20,37 @@ static cg_work work_of(const linear_system *s)
                       view_of(p), view_of(q)}};
 }
 
-static void apply_and_dot(const linear_system *s, const ritz_operator *A, ritz_block in, ritz_block out,
-                          ritz_complex *dots)
-{
-    phase(A->ctx, A == s->A ? "operator" : "preconditioner");
-    const epilogue then = {.scale = {1, 0}, .dots = dots, .finished = s->state.finished};
-    apply(A, in, out, in.data == s->r.data ? then : shifted(s, in, then));
-    phase(A->ctx, "vector updates");
-}
-
 static void start(ritz_context *ctx, const linear_system *s)
 {
     const cg_work w = work_of(s);
-    if (s->M) apply_and_dot(s, s->M, s->r, w.z, w.args.rho); /* z = M r, rho = r'z */
-    RUN(ctx, cg_start, over(w.p), &w.args);                  /* p = z */
+    if (s->M) apply_M(s, s->r, w.z, w.args.rho);                    /* z = M r, rho = r'z */
+    if (s->update_at > 0) RUN(ctx, cg_overlap, over(w.p), &w.args); /* r'p */
+    RUN(ctx, cg_start, over(w.p), &w.args);                         /* p = z, or z + beta p */
 }
 
-static void iterate(ritz_context *ctx, const linear_system *s)
+static void iterate(ritz_context *ctx, const linear_system *s, int64_t step)
 {
+    (void)step;
     const cg_work w = work_of(s);
-    apply_and_dot(s, s->A, w.p, w.q, w.args.curvature);      /* q = A p, p'q */
-    RUN(ctx, cg_descend, over(w.p), &w.args);                /* alpha = rho / p'q, r -= alpha q */
-    if (s->M) apply_and_dot(s, s->M, s->r, w.z, w.args.rho); /* z = M r, rho = r'z */
-    RUN(ctx, cg_turn, over_deep(w.p, 5), &w.args);           /* x += alpha p, p = z + beta p */
+    apply_A(s, w.p, w.q, w.args.curvature);        /* q = A p, p'q */
+    RUN(ctx, cg_descend, over(w.p), &w.args);      /* alpha = rho / p'q, r -= alpha q */
+    if (s->M) apply_M(s, s->r, w.z, w.args.rho);   /* z = M r, rho = r'z */
+    RUN(ctx, cg_turn, over_deep(w.p, 5), &w.args); /* x += alpha p, p = z + beta p */
+}
+
+static system_needs needs(const linear_system *s)
+{
+    (void)s;
+    return (system_needs){
+        .vectors = 2, .scalar_bytes = 2 * sizeof(ritz_complex) + sizeof(cg_column), .launches = 2, .passes = 8};
 }
 
 const system_method cg_method = {.name = "cg",
                                  .needs_hermitian = true,
-                                 .vectors = 2,
-                                 .scalar_bytes = 2 * sizeof(ritz_complex) + sizeof(cg_column),
-                                 .launches = 2,
-                                 .passes = 8,
+                                 .needs_definite = true,
+                                 .resumes = true,
+                                 .products = 1,
+                                 .needs = needs,
                                  .start = start,
                                  .iterate = iterate};
 

@@ -1,134 +1,162 @@
-#include "solvers/linear/systems.h"
-
+/* A call for A x = b: its arguments, its workspace, its batches and its reports. */
 #include "linalg/columnwise.h"
-#include "solvers/solver.h"
+#include "solvers/linear/driver.h"
 
 #include <math.h>
 
-typedef struct driver {
-    ritz_context *ctx;
-    const system_method *method;
-    ritz_linsolve_options o;
-    linear_system s;
-    ritz_block b;
-    feed records;
-    system_column *columns; /* the host's copy, as of the last check */
-    double *residuals;
-    bool cancelled;
-    ritz_report outcome;
-    ritz_column_report first_miss;
-    int64_t first_missed;
-} driver;
+enum { DEFAULT_RESTART = 30 };
 
-static double relative_residual(const system_column *c)
+static ritz_type single_type(ritz_type type)
 {
-    return c->r_norm == 0 ? 0 : c->estimate * (c->r_norm / c->b_norm);
+    return ritz_type_is_complex(type) ? RITZ_C64 : RITZ_F32;
 }
 
-static size_t record_bytes(int64_t cols)
+/* A method that keeps its direction loses nothing by an update, so it takes one while the error of single precision is
+ * still far below the residual. The others restart, and go as far as single precision is likely to be good for. */
+static double update_fraction(const driver *d)
 {
-    return (size_t)cols * sizeof(system_column);
+    if (d->method->resumes) return d->mixed ? 0.1 : d->o.deflation.cols > 0 ? 0.01 : 0;
+    return d->mixed ? 1e-4 : 0;
 }
 
-static void check_residual(driver *d, bool is_first)
+/* Fills in the defaults, and builds the twins or the adjoints that the solve needs. */
+static void plan(driver *d, const ritz_operator *A, ritz_type type)
 {
-    const linear_system *s = &d->s;
-    const ritz_block product = is_first && !d->o.initial_guess ? (ritz_block){0} : system_vector(s, 0);
-    if (product.data) {
-        phase(d->ctx, "operator");
-        apply(s->A, s->x, product, shifted(s, s->x, plainly(NULL)));
-        d->outcome.applications += s->x.cols;
+    ritz_linsolve_options *o = &d->o;
+    const ritz_operator *M = o->preconditioner;
+    if (o->rtol == 0) o->rtol = sqrt(ritz_type_epsilon(type));
+    if (o->max_iterations <= 0) o->max_iterations = max64(10 * A->cols, 1000);
+    const int64_t cycle = min64(o->restart > 0 ? o->restart : DEFAULT_RESTART, min64(A->cols, o->max_iterations));
+    d->mixed = o->mixed_precision && type != single_type(type);
+    d->exact = (linear_system){.A = A,
+                               .M = M,
+                               .shift = o->shift,
+                               .damping = o->damping,
+                               .update_at = update_fraction(d),
+                               .cycle = d->method->keeps_basis ? cycle : INT64_MAX,
+                               .flexible = o->flexible};
+    if (d->method->least_squares) {
+        d->exact.A_adjoint = adjoint_of(A);
+        d->exact.M_adjoint = M ? adjoint_of(M) : NULL;
     }
-    phase(d->ctx, "vector updates");
-    RUN(d->ctx, system_check, over(s->r),
-        &(check_args){s->state, view_of(d->b), view_of(product), view_of(s->r), d->o.rtol, d->o.max_iterations,
-                      is_first, d->cancelled});
+    d->s = d->exact;
+    if (d->mixed) d->s.A = twin_of(A);
+    if (d->mixed && M && has_twin(M)) d->s.M = twin_of(M);
 }
 
-/* Iterations that the furthest column from its limit may yet take; zero if none is iterating, or one has failed. */
-static int64_t iterations_left(const system_column *columns, int64_t count)
+static int64_t residual_rows(const driver *d)
 {
-    int64_t left = 0;
-    for (const system_column *c = columns; c < columns + count; c++) {
-        if (c->status == RITZ_NOT_FINITE) return 0;
-        if (c->stage == ITERATING) left = max64(left, c->max_iterations - c->iterations);
+    return d->s.A->rows + (d->s.damping > 0 ? d->s.A->cols : 0);
+}
+
+/* The most that any one of the operators takes while it is applied. */
+static size_t operators_memory(const driver *d, ritz_type type, int64_t cols)
+{
+    const ritz_operator *const all[] = {d->exact.A, d->s.A, d->s.M, d->s.A_adjoint, d->s.M_adjoint};
+    size_t most = deflate_memory(d->ctx, type, d->o.deflation.cols, cols);
+    for (size_t i = 0; i < sizeof all / sizeof all[0]; i++) {
+        if (!all[i]) continue;
+        const size_t bytes =
+            apply_memory(all[i], same_precision(all[i]->type, type) ? type : single_type(type), cols, false);
+        if (bytes > most) most = bytes;
     }
-    return left;
+    return most;
 }
 
-static void tell_monitor(driver *d, const system_column *columns, int64_t *told)
+/* What take_workspace takes, and the operators beside it. */
+static size_t batch_memory(const driver *d, ritz_type type, int64_t cols)
 {
-    ritz_progress progress = {.count = d->s.x.cols, .residuals = d->residuals};
-    int64_t total = 0;
-    for (int64_t j = 0; j < progress.count; j++) {
-        d->residuals[j] = relative_residual(&columns[j]);
-        progress.iteration = max64(progress.iteration, columns[j].iterations);
-        total += columns[j].iterations;
-    }
-    if (total > *told) d->cancelled = d->o.monitor(d->o.monitor_user, &progress) != 0;
-    *told = total;
+    const ritz_context *ctx = d->ctx;
+    const system_needs needs = d->method->needs(&d->s);
+    const ritz_type inner = d->mixed ? single_type(type) : type;
+    const int64_t n = d->s.A->cols, exact_vectors = 2 * d->mixed + d->method->keeps_best;
+    const size_t parts[] = {
+        block_memory(ctx, inner, residual_rows(d), (1 + needs.vectors + d->mixed) * cols + needs.shared),
+        needs.x_vectors ? block_memory(ctx, inner, n, needs.x_vectors * cols) : 0,
+        exact_vectors ? block_memory(ctx, type, n, exact_vectors * cols) : 0,
+        d->method->keeps_basis ? sequences_memory(ctx, inner, cols, d->s.cycle, false) : 0,
+        pool_cost(ctx, DEVICE_MEMORY, cols, needs.scalar_bytes),
+        4 * pool_cost(ctx, DEVICE_MEMORY, cols, sizeof(system_column)) + feed_memory(ctx, record_bytes(cols)),
+        operators_memory(d, type, cols)};
+    size_t total = 0;
+    for (size_t i = 0; i < sizeof parts / sizeof parts[0]; i++) total = bytes_mad(1, parts[i], total);
+    return total;
 }
 
-typedef struct iterations {
-    const driver *d;
-    int64_t count;
-} iterations;
-
-static void queue_iterations(ritz_context *ctx, const void *data)
-{
-    const iterations *chunk_of = data;
-    for (int64_t i = 0; i < chunk_of->count; i++) chunk_of->d->method->iterate(ctx, &chunk_of->d->s);
-}
-
-static int64_t iterations_per_chunk(const driver *d)
-{
-    const linear_system *s = &d->s;
-    if (d->o.monitor) return 1;
-    double seconds = iteration_seconds(s->A, s->x.type, d->method->launches, d->method->passes);
-    if (s->M) seconds += iteration_seconds(s->M, s->x.type, 0, 0);
-    return chunk_length(d->ctx, seconds, min64(longest_chunk(s->A), longest_chunk(s->M ? s->M : s->A)));
-}
-
-/* Records may still be on their way on return: the check is queued behind them, so the device never waits. */
-static void iterate_until_stopped(driver *d, int64_t left)
+static void take_method_workspace(driver *d, ritz_block x)
 {
     ritz_context *ctx = d->ctx;
-    const linear_system *s = &d->s;
-    const int64_t length = iterations_per_chunk(d);
-    const bool replayable = s->A->capturable && (!s->M || s->M->capturable);
-    for (int64_t told = 0; left > 0 || (d->o.monitor && !feed_is_empty(&d->records));) {
-        if (left > 0 && feed_has_room(ctx, &d->records)) {
-            const iterations next = {d, min64(length, left)};
-            feed_queue(ctx, &d->records,
-                       (chunk){queue_iterations, &next, replayable, s->state.columns, record_bytes(s->x.cols)});
-            left -= next.count;
-            continue;
-        }
-        const system_column *columns = feed_read(ctx, &d->records);
-        if (columns && d->o.monitor) tell_monitor(d, columns, &told);
-        if (!columns || d->cancelled || !iterations_left(columns, s->x.cols)) return;
+    linear_system *s = &d->s;
+    const system_needs needs = d->method->needs(s);
+    const ritz_type type = d->mixed ? single_type(x.type) : x.type;
+    const int64_t k = x.cols, own = (1 + needs.vectors) * k;
+    const ritz_block work = take_block(ctx, type, residual_rows(d), own + d->mixed * k + needs.shared);
+    if (needs.x_vectors) s->x_vectors = take_block(ctx, type, x.rows, needs.x_vectors * k);
+    if (failed(ctx)) return;
+    s->r = ritz_columns(work, 0, k);
+    s->vectors = ritz_columns(work, k, own - k);
+    s->shared = ritz_columns(work, own, needs.shared);
+    s->x = d->mixed ? ritz_columns(work, own + needs.shared, k) : x;
+    if (d->method->keeps_basis) s->basis = take_sequences(ctx, work, k, s->cycle, false);
+    s->scalars = pool_take(ctx, DEVICE_MEMORY, k, needs.scalar_bytes);
+    s->state.columns = pool_take(ctx, DEVICE_MEMORY, k, sizeof(system_column));
+    s->state.finished = pool_take(ctx, DEVICE_MEMORY, k, sizeof(int32_t));
+
+    /* One operator may skip a finished column, and hand what was in memory to a callback that does not. */
+    if (!s->M || !(s->A->calls_back || s->M->calls_back)) return;
+    fill(ctx, 0, work);
+    if (needs.x_vectors) fill(ctx, 0, s->x_vectors);
+}
+
+static void take_workspace(driver *d, ritz_block x)
+{
+    ritz_context *ctx = d->ctx;
+    const int64_t k = x.cols, exact_vectors = 2 * d->mixed + d->method->keeps_best;
+    take_method_workspace(d, x);
+    const ritz_block exact = exact_vectors ? take_block(ctx, x.type, x.rows, exact_vectors * k) : (ritz_block){0};
+    d->columns = pool_take(ctx, HOST_MEMORY, k, sizeof *d->columns);
+    d->residuals = pool_take(ctx, HOST_MEMORY, k, sizeof *d->residuals);
+    d->records = open_feed(ctx, record_bytes(k));
+    if (failed(ctx)) return;
+    if (d->method->keeps_best) d->best = ritz_columns(exact, exact.cols - k, k);
+    if (d->mixed) {
+        d->exact.state = d->s.state;
+        d->exact.x = x;
+        d->exact.r = d->s.exact_in = ritz_columns(exact, 0, k);
+        d->exact.vectors = d->s.exact_out = ritz_columns(exact, k, k);
+    } else {
+        d->exact = d->s;
     }
 }
 
-/* The recurrence drifts, so only the true residual may end the solve. */
-static void solve_batch(driver *d)
+size_t system_memory(const system_method *method, const ritz_operator *A, ritz_type type, int64_t cols,
+                     const ritz_linsolve_options *options)
 {
-    ritz_context *ctx = d->ctx;
-    const linear_system *s = &d->s;
-    int64_t left = d->cancelled ? 0 : d->o.max_iterations;
-    bool is_first = true;
-    check_residual(d, is_first);
-    do {
-        RUN(ctx, system_rescale, over(s->r),
-            &(rescale_args){s->state, view_of(s->r), view_of(s->x), is_first, d->o.initial_guess});
-        d->method->start(ctx, s);
-        iterate_until_stopped(d, left);
-        is_first = false;
-        if (!d->o.fixed_budget) check_residual(d, is_first);
-        fetch(ctx, d->columns, s->state.columns, record_bytes(s->x.cols));
-        feed_reset(&d->records);
-        left = failed(ctx) || d->cancelled ? 0 : iterations_left(d->columns, s->x.cols);
-    } while (left > 0);
+    if (!A || cols <= 0) return 0;
+    driver d = {.ctx = A->ctx, .method = method, .o = options ? *options : (ritz_linsolve_options){0}};
+    cols = min64(cols, A->ctx->max_rhs);
+    if (cols > INT32_MAX) return SIZE_MAX;
+    begin_call(d.ctx, method->name);
+    plan(&d, A, type);
+    const size_t bytes =
+        failed(d.ctx) ? SIZE_MAX
+                      : bytes_mad(1, batch_memory(&d, type, cols), deflation_memory(A, type, d.o.deflation.cols));
+    end_call(d.ctx);
+    return bytes;
+}
+
+/* Equal batches, as few as the caps allow. If not even one column fits, the pool will say so. */
+static int64_t batch_width(const driver *d, ritz_block x)
+{
+    const int64_t most = min64(min64(x.cols, d->ctx->max_rhs), INT32_MAX);
+    int64_t fits = 1;
+    for (int64_t too_many = most + 1, trial = most; too_many - fits > 1; trial = (fits + too_many) / 2) {
+        if (batch_memory(d, x.type, trial) <= pool_room(d->ctx))
+            fits = trial;
+        else
+            too_many = trial;
+    }
+    return ceil_div(x.cols, ceil_div(x.cols, fits));
 }
 
 static void report_batch(driver *d, int64_t first)
@@ -136,14 +164,13 @@ static void report_batch(driver *d, int64_t first)
     for (int64_t j = 0; j < d->s.x.cols && !failed(d->ctx); j++) {
         const system_column *c = &d->columns[j];
         ritz_column_report r = {(ritz_status)c->status, c->iterations, relative_residual(c)};
-        if (c->stage == ITERATING) r.status = RITZ_CANCELLED;
         d->outcome.converged += r.status == RITZ_OK;
         if (d->o.fixed_budget && r.status == RITZ_ITERATION_LIMIT) r.status = RITZ_OK;
 
         if (d->o.columns) d->o.columns[first + j] = r;
         d->outcome.iterations = max64(d->outcome.iterations, r.iterations);
         d->outcome.restarts = max64(d->outcome.restarts, c->restarts);
-        d->outcome.applications += r.iterations;
+        d->outcome.applications += d->method->products * r.iterations;
         d->outcome.residual = fmax(d->outcome.residual, r.residual);
         if (r.status != RITZ_OK && d->first_miss.status == RITZ_OK) {
             d->first_miss = r;
@@ -158,98 +185,117 @@ static void report_batch(driver *d, int64_t first)
         else
             fail(d->ctx, r.status, "column %" PRId64 " of b holds NaN or Inf", first + j);
     }
+    d->outcome.batches++;
+}
+
+static const char *cause_of(const driver *d, ritz_status status)
+{
+    switch (status) {
+    case RITZ_ITERATION_LIMIT: return "reached the limit";
+    case RITZ_CANCELLED: return "was cancelled";
+    case RITZ_STAGNATED: return "stagnated";
+    case RITZ_BREAKDOWN: return "broke down";
+    default:
+        if (!d->method->needs_definite) return "found the preconditioner not positive definite";
+        return d->s.M ? "found A or the preconditioner not positive definite" : "found A not positive definite";
+    }
 }
 
 static void explain_miss(const driver *d)
 {
     const ritz_column_report r = d->first_miss;
     if (r.status == RITZ_OK) return;
-    const char *why = r.status == RITZ_ITERATION_LIMIT ? "reached the limit"
-                      : r.status == RITZ_CANCELLED     ? "was cancelled"
-                      : r.status == RITZ_STAGNATED     ? "stagnated"
-                      : d->s.M                         ? "found A or the preconditioner not positive definite"
-                                                       : "found A not positive definite";
     fail(d->ctx, r.status,
-         "column %" PRId64 " %s after %" PRId64 " iterations, with a residual of %.3g where %.3g is asked",
-         d->first_missed, why, r.iterations, r.residual, d->o.rtol);
-}
-
-size_t system_memory(const system_method *method, const ritz_operator *A, ritz_type type, int64_t cols,
-                     const ritz_linsolve_options *options)
-{
-    if (!A || cols <= 0) return 0;
-    if (cols > INT32_MAX) return SIZE_MAX;
-    const ritz_context *ctx = A->ctx;
-    const ritz_operator *M = options ? options->preconditioner : NULL;
-    const size_t of_A = apply_memory(A, type, cols, false), of_M = M ? apply_memory(M, type, cols, false) : 0;
-    const size_t small = pool_cost(ctx, DEVICE_MEMORY, cols, method->scalar_bytes) +
-                         4 * pool_cost(ctx, DEVICE_MEMORY, cols, sizeof(system_column)) +
-                         feed_memory(ctx, record_bytes(cols));
-    return bytes_mad(1, block_memory(ctx, type, A->rows, (method->vectors + 1) * cols),
-                     bytes_mad(1, of_A > of_M ? of_A : of_M, small));
-}
-
-/* Equal batches, as few as fit. If not even one column does, the pool will say so. */
-static int64_t batch_width(const driver *d, ritz_block x)
-{
-    int64_t fits = 1;
-    const int64_t most = min64(x.cols, d->ctx->max_rhs);
-    for (int64_t too_many = most + 1, trial = most; too_many - fits > 1; trial = (fits + too_many) / 2) {
-        if (system_memory(d->method, d->s.A, x.type, trial, &d->o) <= pool_room(d->ctx))
-            fits = trial;
-        else
-            too_many = trial;
-    }
-    return ceil_div(x.cols, ceil_div(x.cols, fits));
+         "column %" PRId64 " %s after %" PRId64 " iterations, with a residual of %.3g where %.3g is asked%s",
+         d->first_missed, cause_of(d, r.status), r.iterations, r.residual, d->o.rtol,
+         d->method->least_squares ? ", of it or of |A'r| / (|A| |r|)" : "");
 }
 
 /* Before any operator sees it. */
-static void check_guess(driver *d, int64_t first)
+static void check_finite(ritz_context *ctx, const char *name, ritz_block x, int64_t first)
 {
-    double *norms = d->s.scalars;
-    column_norms(d->ctx, d->s.x, norms);
-    fetch(d->ctx, d->residuals, norms, (size_t)d->s.x.cols * sizeof *norms);
-    for (int64_t j = 0; j < d->s.x.cols && !failed(d->ctx); j++)
-        if (!isfinite(d->residuals[j]))
-            fail(d->ctx, RITZ_NOT_FINITE, "column %" PRId64 " of the initial guess holds NaN or Inf", first + j);
+    const pool_mark scope = pool_open_scope(ctx);
+    double *on_device = pool_take(ctx, DEVICE_MEMORY, x.cols, sizeof(double));
+    double *norms = pool_take(ctx, HOST_MEMORY, x.cols, sizeof(double));
+    column_norms(ctx, x, on_device);
+    fetch(ctx, norms, on_device, (size_t)x.cols * sizeof *norms);
+    for (int64_t j = 0; j < x.cols && !failed(ctx); j++)
+        if (!isfinite(norms[j]))
+            fail(ctx, RITZ_NOT_FINITE, "column %" PRId64 " of %s holds NaN or Inf", first + j, name);
+    pool_close_scope(ctx, scope);
 }
 
 static void solve_in_batches(driver *d, ritz_block b, ritz_block x)
 {
     ritz_context *ctx = d->ctx;
+    if (d->o.deflation.cols) {
+        check_finite(ctx, "deflation", d->o.deflation, 0);
+        d->deflation = prepare_deflation(ctx, &d->exact, d->o.deflation, d->method->needs_definite);
+        d->outcome.applications += d->deflation.count;
+    }
     const int64_t width = batch_width(d, x);
-    const ritz_block work = take_block(ctx, x.type, x.rows, (d->method->vectors + 1) * width);
-    d->s.scalars = pool_take(ctx, DEVICE_MEMORY, width, d->method->scalar_bytes);
-    d->s.state.columns = pool_take(ctx, DEVICE_MEMORY, width, sizeof(system_column));
-    d->s.state.finished = pool_take(ctx, DEVICE_MEMORY, width, sizeof(int32_t));
-    d->columns = pool_take(ctx, HOST_MEMORY, width, sizeof *d->columns);
-    d->residuals = pool_take(ctx, HOST_MEMORY, width, sizeof *d->residuals);
-    d->records = open_feed(ctx, record_bytes(width));
-
     for (int64_t first = 0; first < x.cols && !failed(ctx); first += width) {
         const int64_t count = min64(width, x.cols - first);
+        const pool_mark scope = pool_open_scope(ctx);
         d->b = ritz_columns(b, first, count);
-        d->s.x = ritz_columns(x, first, count);
-        d->s.r = ritz_columns(work, 0, count);
-        d->s.vectors = ritz_columns(work, count, d->method->vectors * count);
-        if (d->o.initial_guess) check_guess(d, first);
+        if (d->o.initial_guess) check_finite(ctx, "the initial guess", ritz_columns(x, first, count), first);
+        take_workspace(d, ritz_columns(x, first, count));
+        if (failed(ctx)) return;
         solve_batch(d);
         report_batch(d, first);
-        d->outcome.batches++;
+        if (!failed(ctx)) pool_close_scope(ctx, scope); /* after a failure, records may still be on their way */
     }
     explain_miss(d);
 }
 
-static bool check_preconditioner(const ritz_operator *A, const ritz_operator *M, ritz_type type, bool needs_hermitian)
+static bool check_preconditioner(const driver *d, const ritz_operator *A, ritz_type type)
 {
-    ritz_context *ctx = A->ctx;
-    return REQUIRE(ctx, M->ctx == ctx, "the preconditioner belongs to another context") &&
-           REQUIRE(ctx, M->rows == A->rows && M->cols == A->rows,
-                   "the preconditioner is %" PRId64 " x %" PRId64 ", but A has %" PRId64 " rows", M->rows, M->cols,
-                   A->rows) &&
-           REQUIRE(ctx, M->type == type || M->type == ritz_type_real(type), "the preconditioner is %s, but b is %s",
-                   ritz_type_name(M->type), ritz_type_name(type)) &&
-           REQUIRE(ctx, M->hermitian || !needs_hermitian, "the preconditioner is not Hermitian, or not declared so");
+    ritz_context *ctx = d->ctx;
+    const ritz_operator *M = d->o.preconditioner;
+    return !M || (REQUIRE(ctx, M->ctx == ctx, "the preconditioner belongs to another context") &&
+                  REQUIRE(ctx, M->rows == A->cols && M->cols == A->cols,
+                          "the preconditioner is %" PRId64 " x %" PRId64 ", but x has %" PRId64 " rows", M->rows,
+                          M->cols, A->cols) &&
+                  REQUIRE(ctx, M->type == type || M->type == ritz_type_real(type),
+                          "the preconditioner is %s, but b is %s", ritz_type_name(M->type), ritz_type_name(type)) &&
+                  REQUIRE(ctx, M->hermitian || !d->method->needs_hermitian,
+                          "the preconditioner is not Hermitian, or not declared so"));
+}
+
+static bool check_shift(const driver *d, const ritz_operator *A, ritz_type type)
+{
+    ritz_context *ctx = d->ctx;
+    const ritz_complex shift = d->o.shift;
+    return REQUIRE(ctx, isfinite(shift.re) && isfinite(shift.im), "the shift is not finite") &&
+           ((shift.re == 0 && shift.im == 0) || check_square(A)) &&
+           REQUIRE(ctx, shift.im == 0 || !d->method->needs_hermitian,
+                   "the shift is complex, so A + shift I is not Hermitian") &&
+           REQUIRE(ctx, shift.im == 0 || ritz_type_is_complex(type), "the shift is complex, but b is %s",
+                   ritz_type_name(type));
+}
+
+static bool check_options(const driver *d)
+{
+    ritz_context *ctx = d->ctx;
+    const ritz_linsolve_options *o = &d->o;
+    const bool least_squares = d->method->least_squares;
+    return check_stopping(ctx, o->rtol, o->max_iterations) &&
+           REQUIRE(ctx, o->restart >= 0, "restart is %" PRId64 ", but must be positive", o->restart) &&
+           REQUIRE(ctx, o->damping >= 0 && isfinite(o->damping), "damping is %g, but must be positive and finite",
+                   o->damping) &&
+           REQUIRE(ctx, o->damping == 0 || least_squares, "only lsmr takes damping") &&
+           REQUIRE(ctx, !o->flexible || d->method->keeps_basis, "only gmres can be flexible") &&
+           REQUIRE(ctx, !least_squares || (!o->mixed_precision && !o->deflation.cols),
+                   "least squares has neither mixed precision nor deflation");
+}
+
+static bool check_deflation(driver *d, const ritz_operator *A, ritz_block x)
+{
+    ritz_block *W = &d->o.deflation;
+    return !W->cols || (check_operand(A, "deflation", W, A->cols) &&
+                        check_shape(d->ctx, "deflation", *W, x.type, x.rows, W->cols) &&
+                        REQUIRE(d->ctx, W->cols <= W->rows, "deflation has more columns than rows") &&
+                        check_apart(d->ctx, "deflation and x", *W, x));
 }
 
 ritz_status solve_system(const system_method *method, const ritz_operator *A, ritz_block b, ritz_block x,
@@ -259,16 +305,14 @@ ritz_status solve_system(const system_method *method, const ritz_operator *A, ri
     ritz_context *ctx = A->ctx;
     begin_call(ctx, method->name);
     driver d = {.ctx = ctx, .method = method, .o = options ? *options : (ritz_linsolve_options){0}};
-    d.s = (linear_system){.A = A, .M = d.o.preconditioner, .shift = d.o.shift};
-    if (check_square(A) &&
+    if ((method->least_squares || check_square(A)) &&
         REQUIRE(ctx, A->hermitian || !method->needs_hermitian, "A is not Hermitian, or not declared so") &&
-        check_operand(A, "b", &b, A->rows) && check_operand(A, "x", &x, A->rows) &&
-        check_shape(ctx, "x", x, b.type, b.rows, b.cols) && check_apart(ctx, "b and x", b, x) &&
-        (!d.s.M || check_preconditioner(A, d.s.M, b.type, method->needs_hermitian)) &&
-        check_stopping(ctx, d.o.rtol, d.o.max_iterations) && b.cols > 0) {
-        if (d.o.rtol == 0) d.o.rtol = sqrt(ritz_type_epsilon(b.type));
-        if (d.o.max_iterations == 0) d.o.max_iterations = max64(10 * A->rows, 1000);
-        solve_in_batches(&d, b, x);
+        check_operand(A, "b", &b, A->rows) && check_operand(A, "x", &x, A->cols) &&
+        check_shape(ctx, "x", x, b.type, A->cols, b.cols) && check_apart(ctx, "b and x", b, x) &&
+        check_preconditioner(&d, A, b.type) && check_shift(&d, A, b.type) && check_options(&d) &&
+        check_deflation(&d, A, x) && b.cols > 0) {
+        plan(&d, A, b.type);
+        if (!failed(ctx)) solve_in_batches(&d, b, x);
     }
     return end_solve(ctx, d.outcome, report);
 }

@@ -2,7 +2,7 @@
 #ifndef SOLVERS_LINEAR_KERNELS_CG_H
 #define SOLVERS_LINEAR_KERNELS_CG_H
 
-#include "solvers/linear/kernels/systems.h"
+#include "solvers/linear/kernels/column.h"
 
 #include <ritz/block.h>
 
@@ -19,14 +19,39 @@ typedef struct cg_args {
 } cg_args;
 
 #ifdef RITZ_BUILD
+#include "solvers/linear/kernels/numbers.h"
 
-/* p = z */
+/* r'p, for a direction that is carried over. It takes the place of the curvature. */
+RITZ_INLINE bool cg_overlap(const cg_args *a, int64_t j, span rows, tally *sums)
+{
+    if (a->state.finished[j] || a->state.columns[j].carry == 0) return false;
+    FOR_EACH(i, rows) add_dot(sums, load(column(a->r, j), i), load(column(a->p, j), i));
+    return true;
+}
+
+RITZ_INLINE void cg_overlap_finish(const cg_args *a, int64_t j, const double *sums)
+{
+    a->curvature[j] = dot_from(sums);
+}
+SUMMING_KERNEL(cg_overlap, cg_args, 1, PARTS);
+
+/* p = z, or after a reliable update the turn that the pause put off. The old p is first made orthogonal to the true
+ * residual, so that the next step is still an exact line search: Clark, Babich, Barros, Brower and Rebbi (2010). */
 RITZ_INLINE bool cg_start(const cg_args *a, int64_t j, span rows, tally *sums)
 {
     (void)sums;
     const bool preconditioned = a->z.data != a->r.data;
-    const bool usable = !a->state.finished[j] && (!preconditioned || is_finite(a->rho[j].re));
-    FOR_EACH(i, rows) store(column(a->p, j), i, usable ? load(column(a->z, j), i) : zero());
+    const double rho = preconditioned ? a->rho[j].re : 1, carry = a->state.columns[j].carry;
+    const bool usable = !a->state.finished[j] && is_finite(rho);
+    const scalar *z = column(a->z, j);
+    scalar *p = column(a->p, j);
+    if (usable && carry != 0 && rho > 0) {
+        const double beta = rho / (a->columns[j].rho * carry);
+        const pack weight = spread_number(minus(number(1, 0), scaled(beta / rho, a->curvature[j])));
+        FOR_EACH(i, rows) store(p, i, mad_real((real)beta, load(p, i), mul(weight, load(z, i))));
+    } else {
+        FOR_EACH(i, rows) store(p, i, usable ? load(z, i) : zero());
+    }
     if (leads(rows) && !preconditioned) a->rho[j].re = 1;
     if (leads(rows)) a->columns[j].step = 0;
     return true;
@@ -61,8 +86,8 @@ RITZ_INLINE bool cg_descend(const cg_args *a, int64_t j, span rows, tally *sums)
 
 RITZ_INLINE void cg_descend_finish(const cg_args *a, int64_t j, const double *sums)
 {
-    const double rho = a->rho[j].re, curvature = a->curvature[j].re, r_norm = a->state.columns[j].r_norm;
-    const cg_column stopped = {rho, 0}, moving = {rho, rho / curvature * r_norm};
+    const double rho = a->rho[j].re, curvature = a->curvature[j].re, unit = a->state.columns[j].unit;
+    const cg_column stopped = {rho, 0}, moving = {rho, rho / curvature * unit};
     /* If A is positive definite, the residual grows by at most the root of its condition number. */
     if (!can_descend(rho, curvature) || !(sqrt(sums[0]) < 1 / EPSILON)) {
         a->columns[j] = stopped;
