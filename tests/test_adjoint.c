@@ -1,19 +1,14 @@
 /* Adjoints, which also show that operators give back the entries that they were made from. */
 #include "support/answers.h"
 #include "support/models.h"
+#include "support/preconditioners.h"
 
 enum { N = 37 };
 
-static ritz_operator *adjoint_of(ritz_operator *A)
-{
-    ritz_operator *adjoint;
-    return own_operator(ritz_operator_adjoint(A, &adjoint), &adjoint);
-}
-
 static void expect_adjoint(fixture *f, ritz_operator *A, matrix a)
 {
-    expect_applies_as(f, adjoint_of(A), to_sparse(adjoint(a)));
-    EXPECT(adjoint_of(adjoint_of(A)) == A);
+    expect_applies_as(f, adjoint_operator(A), to_sparse(adjoint(a)));
+    EXPECT(adjoint_operator(adjoint_operator(A)) == A);
 }
 
 static sparse sparse_adjoint(sparse a)
@@ -40,7 +35,7 @@ static void a_sparse_matrix_has_an_adjoint_however_it_is_stored(fixture *f)
                             no_entries(f->type, 3, 5),     to_sparse(random_matrix(f->type, 1, 2))};
     for (int64_t i = 0; i < COUNT(kinds); i++) {
         label("matrix %" PRId64, i);
-        expect_applies_as(f, adjoint_of(csr_operator(f, kinds[i])), sparse_adjoint(kinds[i]));
+        expect_applies_as(f, adjoint_operator(csr_operator(f, kinds[i])), sparse_adjoint(kinds[i]));
     }
 }
 
@@ -107,10 +102,10 @@ static void a_hermitian_operator_is_its_own_adjoint(fixture *f)
     const sparse h = grid(f->type, 5, 0);
     probe p = {.inner = csr_operator(f, h)};
     ritz_operator *H = probe_operator(f, &p), *B = dense_operator(f, random_matrix(f->type, 7, 4));
-    EXPECT(adjoint_of(p.inner) == p.inner && adjoint_of(H) == H);
+    EXPECT(adjoint_operator(p.inner) == p.inner && adjoint_operator(H) == H);
     expect_adjoint(f, shift_of(H, I), combination(1, to_dense(h), I, identity(f->type, h.rows)));
-    EXPECT(ritz_operator_describe(product_of(adjoint_of(B), B)).hermitian);
-    EXPECT(ritz_operator_describe(product_of(B, adjoint_of(B))).hermitian);
+    EXPECT(ritz_operator_describe(product_of(adjoint_operator(B), B)).hermitian);
+    EXPECT(ritz_operator_describe(product_of(B, adjoint_operator(B))).hermitian);
 }
 
 static void a_callback_without_an_adjoint_is_refused(fixture *f)
@@ -130,7 +125,7 @@ static void an_adjoint_outlives_its_operator_and_leaves_nothing(fixture *f)
     const matrix a = random_matrix(f->type, N, N);
     const size_t mark = ownership_mark();
     ritz_operator *A = csr_operator(f, to_sparse(a)), *kept;
-    const ritz_status status = ritz_operator_adjoint(sum_of(1, A, 2, adjoint_of(A)), &kept);
+    const ritz_status status = ritz_operator_adjoint(sum_of(1, A, 2, adjoint_operator(A)), &kept);
     release_since(mark);
     own_operator(status, &kept);
     EXPECT_OK(ritz_trim(f->ctx));

@@ -1,14 +1,9 @@
 /* The direct inverse. */
 #include "support/answers.h"
 #include "support/models.h"
+#include "support/preconditioners.h"
 
 #include <string.h>
-
-static ritz_operator *inverse_of(ritz_operator *A)
-{
-    ritz_operator *inverse;
-    return own_operator(ritz_operator_inverse(A, &inverse), &inverse);
-}
 
 /* The backward error, row by row, so that the scale of a row hides nothing. */
 static void expect_solves(fixture *f, ritz_operator *inverse, matrix a, ritz_type type)
@@ -24,12 +19,11 @@ static void expect_solves(fixture *f, ritz_operator *inverse, matrix a, ritz_typ
 
 static void expect_inverts(fixture *f, ritz_operator *A, matrix a)
 {
-    ritz_operator *inverse = inverse_of(A), *its_adjoint;
+    ritz_operator *inverse = inverse_operator(A);
     EXPECT_EQUAL(ritz_operator_describe(inverse).hermitian, ritz_operator_describe(A).hermitian);
     expect_solves(f, inverse, a, ritz_operator_describe(A).type);
     expect_solves(f, inverse, a, ritz_type_complex(f->type));
-    own_operator(ritz_operator_adjoint(inverse, &its_adjoint), &its_adjoint);
-    expect_solves(f, its_adjoint, adjoint(a), ritz_operator_describe(A).type);
+    expect_solves(f, adjoint_operator(inverse), adjoint(a), ritz_operator_describe(A).type);
 }
 
 static sparse shuffled(sparse a)
@@ -69,7 +63,7 @@ static void random_matrices_are_inverted(fixture *f)
         const sparse b = random_band(f->type, n, seed % 2 ? 0 : f->eps < 1e-10 ? 100 : 10);
         expect_inverts(f, dense_operator(f, a), a);
         ritz_operator *B = csr_operator(f, b);
-        expect_solves(f, inverse_of(B), to_dense(b), f->type);
+        expect_solves(f, inverse_operator(B), to_dense(b), f->type);
         if (seed % 2) expect_inverts(f, B, to_dense(b));
         release_since(mark);
     }
@@ -101,7 +95,7 @@ static void a_shuffled_stiffness_matrix_is_ordered_into_a_band(fixture *f)
         for (int64_t j = i - 2; j <= i + 2; j++)
             if (j >= 0 && j < N) add_entry(&a, i, j, 1e9 * stencil[j - i + 2]);
     a = shuffled(a);
-    const matrix b = random_matrix(f->type, N, 2), x = applied(f, inverse_of(csr_operator(f, a)), b, 0);
+    const matrix b = random_matrix(f->type, N, 2), x = applied(f, inverse_operator(csr_operator(f, a)), b, 0);
     EXPECT_AT_MOST(norm(combination(1, b, -1, sparse_product(a, x))), f->eps * largest_row_sum(a) * norm(x));
 }
 
@@ -110,7 +104,7 @@ static void the_inverse_preconditions_in_one_step(fixture *f)
     const sparse a = grid(f->type, 30, 0);
     ritz_operator *A = csr_operator(f, a);
     const solution s = solve(f, ritz_cg, A, random_matrix(f->type, a.rows, 3),
-                             (ritz_linsolve_options){.preconditioner = inverse_of(A)});
+                             (ritz_linsolve_options){.preconditioner = inverse_operator(A)});
     expect_solved(a, s);
     EXPECT_EQUAL(s.report.iterations, 1);
 }

@@ -23,8 +23,4 @@ RITZ_API ritz_status ritz_operator_csr(ritz_context *ctx, const ritz_csr *entrie
 /* diag(parts[0], ..., parts[count - 1]), for any operators of one precision. Dense parts run in a single launch. */
 RITZ_API ritz_status ritz_operator_block_diagonal(ritz_operator *const *parts, int64_t count, ritz_operator **A);
 
-/* The Jacobi preconditioner, which divides by A's diagonal. Matrices know theirs, and so do their shifts, sums and
- * block diagonals. A zero on the diagonal is refused. */
-RITZ_API ritz_status ritz_operator_jacobi(ritz_operator *A, ritz_operator **M);
-
 #endif

@@ -1,4 +1,5 @@
-/* The reverse of the order of Cuthill and McKee (1969), from the far nodes of George and Liu (1979). */
+/* For a narrow band, the reverse of the order of Cuthill and McKee (1969), from the far nodes of George and Liu (1979).
+ * For independent rows, greedy colouring. */
 #include "linalg/ordering.h"
 
 #include <stdlib.h>
@@ -93,4 +94,34 @@ int64_t *narrow_band_order(ritz_context *ctx, graph g)
     pool_give(ctx, queue);
     pool_give(ctx, level);
     return order;
+}
+
+/* barred[c] becomes i + 1 for each colour c of a neighbour before i. */
+static int64_t colour_for(const graph *g, int64_t i, bool waits, const int64_t *colour, int64_t *barred)
+{
+    int64_t least = 0;
+    for (int64_t at = g->start[i]; at < g->start[i + 1] && g->neighbour[at] < i; at++) {
+        barred[colour[g->neighbour[at]]] = i + 1;
+        if (waits) least = max64(least, colour[g->neighbour[at]]);
+    }
+    while (barred[least] == i + 1) least++;
+    return least;
+}
+
+colouring colour_rows(ritz_context *ctx, graph g, const bool *waits)
+{
+    colouring c = {0, take_indices(ctx, g.nodes + 2), take_indices(ctx, g.nodes), take_indices(ctx, g.nodes)};
+    if (failed(ctx)) return (colouring){0};
+    int64_t *colour = c.place, *next = c.start + 1; /* each serves until it is replaced */
+    for (int64_t i = 0; i < g.nodes; i++) {
+        colour[i] = colour_for(&g, i, waits[i], colour, c.order);
+        c.count = max64(c.count, colour[i] + 1);
+        next[colour[i] + 1]++;
+    }
+    for (int64_t k = 1; k < c.count; k++) next[k] += next[k - 1];
+    for (int64_t i = 0; i < g.nodes; i++) {
+        c.place[i] = next[colour[i]]++;
+        c.order[c.place[i]] = i;
+    }
+    return c;
 }

@@ -2,6 +2,8 @@
 #include "linalg/small.h"
 #include "matrix/sparse.h"
 
+#include <ritz/precondition.h>
+
 #include <math.h>
 
 static ritz_operator *new_jacobi(ritz_context *ctx, const ritz_operator *A)
