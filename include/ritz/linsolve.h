@@ -39,9 +39,10 @@ typedef struct ritz_linsolve_options {
     ritz_column_report *columns; /* NULL, or room for b.cols reports */
 
     ritz_complex shift; /* for a square A. It must be real for CG and MINRES, and if b is real */
-    /* Iterate in single precision, on the twins of A and of the preconditioner, to the same tolerance. Not for LSMR. */
+    /* Iterate in single precision, on the twins of A and, if it has one, the preconditioner, to the same tolerance. Not
+     * for LSMR. */
     bool mixed_precision;
-    /* Independent eigenvectors of A, or approximations, of b's type. The part of x that they span is found directly.
+    /* Eigenvectors of A, or approximations, of b's type. The part of x that they span is found directly.
      * Not for LSMR. */
     ritz_block deflation;
 
@@ -80,12 +81,14 @@ RITZ_API ritz_status ritz_gmres(ritz_operator *A, ritz_block b, ritz_block x, co
                                 ritz_report *report);
 
 /* LSMR, for any A that has an adjoint; x has as many rows as A has columns. With r = b - Ax, a column also converges
- * when |A'r| <= rtol |A| |r|. From zero, and without a preconditioner, it finds the solution of least norm. */
+ * when |A'r| <= rtol |A| |r|, where A includes the damping and the preconditioner. From zero, and without a
+ * preconditioner, it finds the solution of least norm. */
 RITZ_API ritz_status ritz_lsmr(ritz_operator *A, ritz_block b, ritz_block x, const ritz_linsolve_options *options,
                                ritz_report *report);
 
 /* Upper bounds on the bytes of device memory that a solve of cols columns of this type takes, in one batch. For the
- * other methods, set options->method. */
+ * other methods, set options->method. They build the twin or the adjoint that the solve needs, which then belongs to A,
+ * and return SIZE_MAX if that fails. */
 RITZ_API size_t ritz_linsolve_memory(const ritz_operator *A, ritz_type type, int64_t cols,
                                      const ritz_linsolve_options *options);
 RITZ_API size_t ritz_cg_memory(const ritz_operator *A, ritz_type type, int64_t cols,

@@ -1,6 +1,5 @@
 #include "solvers/linear/deflation.h"
 
-#include "linalg/columnwise.h"
 #include "linalg/small.h"
 
 #include <lapacke.h>
@@ -26,19 +25,15 @@ static ritz_block pseudo_inverse(ritz_context *ctx, ritz_block E, double epsilon
     return inverse;
 }
 
-deflation prepare_deflation(ritz_context *ctx, const linear_system *s, ritz_block W, bool by_energy)
+deflation prepare_deflation(ritz_context *ctx, const linear_system *s, ritz_block W)
 {
     const int64_t k = W.cols;
-    deflation d = {k, by_energy ? W : take_block(ctx, W.type, W.rows, k), take_block(ctx, W.type, W.rows, k)};
+    const deflation d = {k, W, take_block(ctx, W.type, W.rows, k)};
     const pool_mark scope = pool_open_scope(ctx);
     const ritz_block E = take_small_on_device(ctx, W.type, k, k);
     apply_A(s, W, d.Z, NULL);
     phase(ctx, "deflation");
-    if (!by_energy) {
-        copy(ctx, d.Z, d.L);
-        normalize(ctx, d.L, pool_take(ctx, DEVICE_MEMORY, k, sizeof(double)));
-    }
-    inner_products(ctx, d.L, d.Z, E);
+    inner_products(ctx, W, d.Z, E);
     const ritz_block inverse = pseudo_inverse(ctx, small_from_device(ctx, E), ritz_type_epsilon(W.type));
     multiply(ctx, 1, W, small_to_device(ctx, inverse, W.type), 0, d.Z);
     pool_close_scope(ctx, scope);
@@ -51,7 +46,7 @@ size_t deflation_memory(const ritz_operator *A, ritz_type type, int64_t count)
     const ritz_context *ctx = A->ctx;
     const size_t passing =
         bytes_mad(1, apply_memory(A, type, count, false), products_memory(ctx, type, A->rows, count));
-    return bytes_mad(2, block_memory(ctx, type, A->rows, count),
+    return bytes_mad(1, block_memory(ctx, type, A->rows, count),
                      bytes_mad(8, small_memory(ctx, type, count, count), passing));
 }
 
@@ -64,9 +59,9 @@ void deflate(ritz_context *ctx, const deflation *by, const linear_system *s)
 {
     const pool_mark scope = pool_open_scope(ctx);
     const view c = view_of(take_block(ctx, s->x.type, by->count, s->x.cols));
-    bases of = {.first = view_of(by->L), .vectors = s->x.cols, .count = by->count, .finished = s->state.finished};
+    bases of = {.first = view_of(by->W), .vectors = s->x.cols, .count = by->count, .finished = s->state.finished};
     phase(ctx, "deflation");
-    project_each(ctx, of, s->r, c, (view){0}); /* c = L' r */
+    project_each(ctx, of, s->r, c, (view){0}); /* c = W' r */
     of.first = view_of(by->Z);
     combine_each(ctx, 1, of, c, 1, s->x); /* x += Z c */
     pool_close_scope(ctx, scope);

@@ -1,7 +1,8 @@
-/* Deflation by approximate eigenvectors W: x += W (L' A W)^+ L' r, at the start and before every later pass.
+/* Deflation by approximate eigenvectors W: x += W (W' A W)^+ W' r, at the start and before every later pass. Erhel and
+ * Guyomarc'h (2000); Stathopoulos and Orginos (2010).
  *
- * Each method gets the projection that lowers what it minimises, so that poor vectors can do no harm: L = W for the
- * energy norm of CG (Erhel and Guyomarc'h 2000), and L = A W for the residual. */
+ * The projection that minimises |r| would suit MINRES and GMRES better in name, but A W is mostly the error of W, where
+ * W' A W has only its square. This one can raise |r|; a column that gains nothing from a pass is deflated no more. */
 #ifndef SOLVERS_LINEAR_DEFLATION_H
 #define SOLVERS_LINEAR_DEFLATION_H
 
@@ -9,11 +10,11 @@
 
 typedef struct deflation {
     int64_t count;
-    ritz_block L, Z; /* Z = W (L' A W)^+ */
+    ritz_block W, Z; /* Z = W (W' A W)^+ */
 } deflation;
 
 /* In the current scope. s needs only its operator and shift. */
-deflation prepare_deflation(ritz_context *ctx, const linear_system *s, ritz_block W, bool by_energy);
+deflation prepare_deflation(ritz_context *ctx, const linear_system *s, ritz_block W);
 
 /* What prepare_deflation takes; and what deflate takes for this many columns. */
 size_t deflation_memory(const ritz_operator *A, ritz_type type, int64_t count);

@@ -9,7 +9,7 @@ typedef struct driver {
     ritz_context *ctx;
     const system_method *method;
     ritz_linsolve_options o; /* with the defaults filled in */
-    bool mixed;
+    bool mixed, carries_direction;
     linear_system s;     /* what the method sees */
     linear_system exact; /* what the checks see: the same, unless the precision is mixed */
     deflation deflation;

@@ -45,7 +45,7 @@ static void start(ritz_context *ctx, const linear_system *s)
 static void review(ritz_context *ctx, const linear_system *s, int64_t steps)
 {
     const gmres_args a = args_of(s, steps);
-    phase(ctx, "small problems");
+    phase(ctx, "small dense");
     RUN(ctx, gmres_review, each_column(s), &a);
 }
 
@@ -66,7 +66,7 @@ static void end_chunk(ritz_context *ctx, const linear_system *s, int64_t steps)
 static void conclude(ritz_context *ctx, const linear_system *s, int64_t steps)
 {
     const gmres_args a = args_of(s, steps);
-    phase(ctx, "small problems");
+    phase(ctx, "small dense");
     RUN(ctx, gmres_solve, each_column(s), &a); /* y = R^-1 Q' e_1 */
     phase(ctx, "vector updates");
     bases used = bases_of(&s->basis, steps);

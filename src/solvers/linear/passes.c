@@ -55,7 +55,8 @@ static void check_residual(driver *d, bool is_first)
                                .cancelled = d->cancelled,
                                .fixed_budget = d->o.fixed_budget,
                                .keeps_best = d->method->keeps_best,
-                               .mixed = d->mixed};
+                               .mixed = d->mixed,
+                               .carries_direction = d->carries_direction};
     phase(ctx, "vector updates");
     d->stale = d->records.queued;
     if (d->method->check) {

@@ -1,22 +1,18 @@
 /* A call for A x = b: its arguments, its workspace, its batches and its reports. */
 #include "linalg/columnwise.h"
+#include "linalg/convert.h"
 #include "solvers/linear/driver.h"
 
 #include <math.h>
 
 enum { DEFAULT_RESTART = 30 };
 
-static ritz_type single_type(ritz_type type)
-{
-    return ritz_type_is_complex(type) ? RITZ_C64 : RITZ_F32;
-}
-
-/* A method that keeps its direction loses nothing by an update, so it takes one while the error of single precision is
- * still far below the residual. The others restart, and go as far as single precision is likely to be good for. */
+/* A method that keeps its direction loses nothing by an update, so it takes one long before the error of single
+ * precision, or of the deflation vectors, shows. The others restart, and so put it off. */
 static double update_fraction(const driver *d)
 {
-    if (d->method->resumes) return d->mixed ? 0.1 : d->o.deflation.cols > 0 ? 0.01 : 0;
-    return d->mixed ? 1e-4 : 0;
+    if (d->carries_direction) return d->mixed ? 0.1 : d->o.deflation.cols > 0 ? 0.01 : 0;
+    return d->o.deflation.cols > 0 ? 1e-3 : d->mixed ? 1e-5 : 0;
 }
 
 /* Fills in the defaults, and builds the twins or the adjoints that the solve needs. */
@@ -28,6 +24,8 @@ static void plan(driver *d, const ritz_operator *A, ritz_type type)
     if (o->max_iterations <= 0) o->max_iterations = max64(10 * A->cols, 1000);
     const int64_t cycle = min64(o->restart > 0 ? o->restart : DEFAULT_RESTART, min64(A->cols, o->max_iterations));
     d->mixed = o->mixed_precision && type != single_type(type);
+    /* Only in CG is a deflation one more step of the same minimisation. */
+    d->carries_direction = d->method->resumes && (d->method->needs_definite || !o->deflation.cols);
     d->exact = (linear_system){.A = A,
                                .M = M,
                                .shift = o->shift,
@@ -230,7 +228,7 @@ static void solve_in_batches(driver *d, ritz_block b, ritz_block x)
     ritz_context *ctx = d->ctx;
     if (d->o.deflation.cols) {
         check_finite(ctx, "deflation", d->o.deflation, 0);
-        d->deflation = prepare_deflation(ctx, &d->exact, d->o.deflation, d->method->needs_definite);
+        d->deflation = prepare_deflation(ctx, &d->exact, d->o.deflation);
         d->outcome.applications += d->deflation.count;
     }
     const int64_t width = batch_width(d, x);

@@ -56,7 +56,7 @@ RITZ_INLINE bool bicgstab_pivot(const bicgstab_args *a, int64_t j, span rows, ta
 RITZ_INLINE void bicgstab_pivot_finish(const bicgstab_args *a, int64_t j, const double *sums)
 {
     const ritz_complex sigma = dot_from(sums + 1), alpha = quotient(a->columns[j].rho, sigma);
-    const double longest = fmin(a->state.columns[j].estimate, 1) / (16 * EPSILON);
+    const double longest = fmin(a->state.columns[j].estimate, 1.0) / (16 * EPSILON);
     a->columns[j].sigma = sigma;
     a->columns[j].alpha = alpha;
     if (!is_finite(sums[0]))

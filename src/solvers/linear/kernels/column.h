@@ -17,6 +17,8 @@ typedef enum column_stage {
     SETTLED
 } column_stage;
 
+typedef enum deflation_stage { NOT_DEFLATED, JUST_DEFLATED, DEFLATION_HARMS } deflation_stage;
+
 typedef struct system_column {
     double b_norm, r_norm; /* the true residual when it was last checked */
     double estimate, goal; /* of the residual, as fractions of r_norm */
@@ -30,7 +32,8 @@ typedef struct system_column {
     double a_norm; /* a lower bound on the norm of the operator that the method sees */
     int64_t restarts;
     int32_t setbacks; /* passes that did not go as the recurrence promised */
-    int32_t reverts;  /* to the best x, at the end */
+    int16_t reverts;  /* to the best x, at the end */
+    int16_t deflation;
 } system_column;
 
 typedef struct system_state {
@@ -40,7 +43,7 @@ typedef struct system_state {
 
 typedef struct check_rules {
     double rtol, update_at;
-    int64_t max_iterations, is_first, cancelled, fixed_budget, keeps_best, mixed;
+    int64_t max_iterations, is_first, cancelled, fixed_budget, keeps_best, mixed, carries_direction;
 } check_rules;
 
 #ifdef RITZ_BUILD
@@ -103,14 +106,21 @@ typedef struct finding {
 
 RITZ_INLINE bool is_setback(const system_column *c, finding f)
 {
+    if (c->deflation == JUST_DEFLATED) return false; /* which only a column on course is */
     return c->stage == STOPPED || c->status != RITZ_OK || (c->stage == PAUSED && !confirms(c, f.ratio));
 }
 
-/* The first setback is forgiven. A whole cycle of a restarted method may gain very little and still get there. */
+/* A whole cycle of a restarted method may gain very little and still get there. */
+RITZ_INLINE bool has_gained(finding f)
+{
+    return f.ratio <= 1 - 1e-6;
+}
+
+/* The first setback is forgiven. */
 RITZ_INLINE bool has_stalled(const system_column *c, finding f)
 {
     if (is_setback(c, f)) return c->setbacks > 0 && f.ratio > 0.9;
-    return c->stage == ITERATING && f.ratio > 1 - 1e-6;
+    return c->stage == ITERATING && c->deflation != JUST_DEFLATED && !has_gained(f);
 }
 
 /* How the column ends; false if it should go on. */
@@ -136,7 +146,7 @@ RITZ_INLINE bool has_ended(const check_rules *rules, system_column *c, finding f
 RITZ_INLINE void begin_pass(const check_rules *rules, system_column *c, finding f)
 {
     const bool setback = is_setback(c, f);
-    c->carry = c->stage == PAUSED && !setback ? c->r_norm / f.r_norm : 0;
+    c->carry = rules->carries_direction && c->stage == PAUSED && !setback ? c->r_norm / f.r_norm : 0;
     c->setbacks += setback && c->setbacks < INT32_MAX;
     c->restarts += !rules->is_first && c->carry == 0;
     /* Below epsilon the recurrence says nothing about the true residual. */
@@ -144,6 +154,8 @@ RITZ_INLINE void begin_pass(const check_rules *rules, system_column *c, finding 
     c->pause = c->update_at = rules->update_at;
     c->unit = rules->mixed ? 1 : f.r_norm;
     c->best = fmin(c->best, f.r_norm);
+    if (c->deflation == JUST_DEFLATED)
+        c->deflation = rules->keeps_best && !has_gained(f) ? DEFLATION_HARMS : NOT_DEFLATED;
     c->status = RITZ_OK;
     c->stage = ITERATING;
 }

@@ -172,15 +172,18 @@ RITZ_INLINE void gmres_solve_finish(const gmres_args *a, int64_t p, const double
     const double a_norm = a->state.columns[p].a_norm;
     int64_t k = a->steps[p];
     rotate_columns(a, p, k);
-    for (; k > 0; k -= 1 + k / 8) {
+    bool is_singular = false;
+    for (int64_t tail = 1; k > 0; k -= tail, tail = tail < 1 + k / 8 ? 2 * tail : 1 + k / 8) {
         const double noise = EPSILON * a_norm * substitute_back(a, p, k);
-        const double with = e[k - 1].after, without = e[k - 1 - k / 8].before;
+        const double with = e[k - 1].after, without = e[k - tail].before;
         if (noise < 0.1 && (with < 0.5 * without || noise <= without - with)) break;
+        is_singular |= !(noise < 1e-3);
     }
     team_sync();
     if (team_rank() != 0 || k == a->steps[p]) return;
     a->state.columns[p].estimate = k ? e[k - 1].after : 1;
     a->steps[p] = k;
+    if (is_singular && a->state.columns[p].status == RITZ_OK) restart_column(&a->state, p, RITZ_STAGNATED);
 }
 TEAM_KERNEL(gmres_solve, gmres_args, 1, 1);
 

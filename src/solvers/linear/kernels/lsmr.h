@@ -64,7 +64,7 @@ RITZ_INLINE void lsmr_check_finish(const lsmr_check_args *a, int64_t j, const do
     const bool is_first = a->rules.is_first, is_trusted = !is_first && a->rules.fixed_budget && c->stage == STOPPED;
     const double slope = norm_from(sums), b_norm = a->b_norms[j], rtol = a->rules.rtol;
     const double r_norm = !is_finite(slope) ? slope : b_norm == 0 && is_finite(a->r_norms[j]) ? 0 : a->r_norms[j];
-    const finding f = {b_norm, r_norm, is_first ? 1 : r_norm / c->r_norm * fmin(1, slope / m->slope),
+    const finding f = {b_norm, r_norm, is_first ? 1 : r_norm / c->r_norm * fmin(1.0, slope / m->slope),
                        r_norm <= rtol * b_norm || slope <= (is_first ? 0 : rtol * c->a_norm)};
     judge_column(&a->state, &a->rules, j, f);
     if (c->stage == SETTLED && !is_trusted && r_norm > 0) c->estimate = a->misfits[j] / r_norm;

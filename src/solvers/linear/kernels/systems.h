@@ -70,11 +70,11 @@ RITZ_INLINE void system_select_finish(const check_args *a, int64_t j, const doub
 {
     system_column *c = &a->state.columns[j];
     const double r_norm = norm_from(sums);
-    const bool on_course =
-        a->rules.is_first || (c->stage != STOPPED && c->status == RITZ_OK && confirms(c, r_norm / c->r_norm));
+    const bool on_course = a->rules.is_first || (c->stage != STOPPED && c->status == RITZ_OK &&
+                                                 c->deflation != DEFLATION_HARMS && confirms(c, r_norm / c->r_norm));
     const bool deflates = on_course && is_finite(r_norm);
     a->state.finished[j] = !deflates;
-    if (deflates) c->estimate = INFINITY; /* it is confirmed, and says nothing of the deflated residual */
+    if (deflates) c->deflation = JUST_DEFLATED;
 }
 SUMMING_KERNEL(system_select, check_args, 1, 2 * NORM_SUMS);
 
