@@ -165,11 +165,11 @@ static void a_solve_that_stops_short_returns_true_residuals(fixture *f)
 
 static void s10_a_value_that_is_not_finite_is_named(fixture *f)
 {
-    for (int64_t call = 5; call <= 6; call++) {
-        probe p = {.inner = csr_operator(f, chain(f->type, 80)), .first_nan_call = call, .watchful = true};
-        EXPECT_STATUS(find_triplets(f, probe_operator(f, &p), 2, (ritz_svdsolve_options){0}).report.status,
-                      RITZ_NOT_FINITE);
-        EXPECT(p.calls <= 60 && !p.saw_non_finite);
+    for (int64_t call = 5; call <= 8; call++) {
+        const ritz_svdsolve_options options = {.smallest = call > 6};
+        probe p = {.inner = csr_operator(f, chain(f->type, 80)), .first_nan_call = call};
+        EXPECT_STATUS(find_triplets(f, probe_operator(f, &p), 2, options).report.status, RITZ_NOT_FINITE);
+        EXPECT_AT_MOST(p.calls, 60);
     }
 }
 

@@ -26,7 +26,8 @@ typedef struct ritz_singular_triplets {
 } ritz_singular_triplets;
 
 /* Golub-Kahan-Lanczos with thick restarts, for 1 <= k <= min(rows, cols); repeated values come with their multiplicity.
- * The triplets are complete on return. options and report may be NULL. */
+ * The largest are first sought without a left basis, as Lanczos on A'A, where that is accurate enough; the monitor then
+ * sees that problem's residuals. The triplets are complete on return. options and report may be NULL. */
 RITZ_API ritz_status ritz_svdsolve(ritz_operator *A, int64_t k, ritz_singular_triplets *triplets,
                                    const ritz_svdsolve_options *options, ritz_report *report);
 

@@ -74,23 +74,38 @@ static void orthonormalize_block(const block_run *b, int64_t first)
     }
 }
 
+/* Takes the columns from first on out of the block after them, and leaves the coefficients in h. */
+static void project_out(const block_run *b, int64_t first, ritz_block h)
+{
+    const krylov *kr = b->kr;
+    const int64_t known = kr->size + b->p;
+    const ritz_block basis = ritz_columns(kr->V, first, known - first), w = ritz_columns(kr->V, known, b->p);
+    inner_products(kr->ctx, basis, w, ritz_rows(h, 0, basis.cols));
+    multiply(kr->ctx, -1, basis, ritz_rows(h, 0, basis.cols), 1, w);
+}
+
+/* The product lies in the last two blocks and the next, but for rounding; or, after a restart, in all the kept ones. */
 static void block_step(const block_run *b)
 {
     krylov *kr = b->kr;
     ritz_context *ctx = kr->ctx;
-    const int64_t known = kr->size + b->p;
+    const int64_t p = b->p, known = kr->size + p, near = kr->size == kr->resumed_at ? 0 : kr->size - p;
     const pool_mark scope = pool_open_scope(ctx);
-    const ritz_block w = ritz_columns(kr->V, known, b->p), h = take_small_on_device(ctx, w.type, known, b->p);
+    const ritz_block h = take_small_on_device(ctx, kr->V.type, 2 * known - near, p);
     phase(ctx, "operator");
-    apply(kr->A, ritz_columns(kr->V, kr->size, b->p), w, (epilogue){.scale = {1 / b->unit, 0}});
+    apply(kr->A, ritz_columns(kr->V, kr->size, p), ritz_columns(kr->V, known, p),
+          (epilogue){.scale = {1 / b->unit, 0}});
     phase(ctx, "orthogonalisation");
-    orthogonalize(ctx, ritz_columns(kr->V, 0, known), w, h);
+    project_out(b, near, ritz_rows(h, known, known - near));
+    project_out(b, 0, h);
     orthonormalize_block(b, known);
-    const ritz_block on_host = small_from_device(ctx, h);
-    if (!failed(ctx)) small_copy(on_host, ritz_rows(ritz_columns(b->H, kr->size, b->p), 0, known));
+    const ritz_block both = small_from_device(ctx, h);
+    for (int64_t j = 0; j < p && !failed(ctx); j++)
+        for (int64_t i = 0; i < known; i++)
+            set_entry(b->H, i, kr->size + j, entry(both, i, j) + (i >= near ? entry(both, known + i - near, j) : 0));
     kr->size = known;
-    kr->outcome.iterations += b->p;
-    kr->outcome.applications += b->p * products_per_step(kr);
+    kr->outcome.iterations += p;
+    kr->outcome.applications += p * products_per_step(kr);
     pool_close_scope(ctx, scope);
 }
 
@@ -131,7 +146,7 @@ static void restart_block(const block_run *b, int64_t keep)
     copy(kr->ctx, ritz_columns(kr->V, kr->size, b->p), ritz_columns(kr->V, keep, b->p));
     small_clear(b->H);
     for (int64_t i = 0; i < keep; i++) set_entry(b->H, i, i, kr->values[i] / b->unit);
-    kr->size = keep;
+    kr->size = kr->resumed_at = keep;
     kr->outcome.restarts++;
 }
 
@@ -175,7 +190,7 @@ sequence_result converge_block(krylov *kr)
     const int64_t p = kr->o.block_size;
     const block_run b = {kr, p, norm > 0 ? norm : 1, take_small(ctx, kr->V.type, kr->capacity, kr->capacity),
                          take_small(ctx, kr->V.type, p, p)};
-    kr->size = 0;
+    kr->size = kr->resumed_at = 0;
     randomize_columns(kr, ritz_columns(kr->V, 0, p));
     normalize(ctx, ritz_columns(kr->V, 0, p), take_small_on_device(ctx, RITZ_F64, p, 1).data);
     if (kr->o.start.data) copy_start(kr);

@@ -128,7 +128,7 @@ static int64_t vectors_to_keep(const sequence *s)
 {
     static const double shares[] = {0.3, 0.5, 0.2, 0.4};
     const krylov *kr = s->kr;
-    const int64_t room = kr->capacity - kr->locked, least = max64(s->wanted, 1) + 1;
+    const int64_t room = cycle_after_restart(kr) - kr->locked, least = max64(s->wanted, 1) + 1;
     const int64_t keep = least + (int64_t)(shares[s->marks.restarts % 4] * (double)(room - least));
     return min64(active_count(kr), max64(1, min64(keep, room - 1 - kr->rank.pairs)));
 }
@@ -144,6 +144,7 @@ static void restart(sequence *s)
 
     kr->lost_orthogonality = !kr->method->compress(kr, keep, true);
     kr->size = kr->locked + keep;
+    kr->cycle = cycle_after_restart(kr);
     kr->outcome.restarts++;
     resume_steps(kr);
 }
@@ -187,13 +188,6 @@ static sequence_result lock(const sequence *s, ritz_status ending)
     return result;
 }
 
-/* With the budget spent, a sequence cannot be run again, so it goes on as it is. */
-static bool must_start_again(krylov *kr)
-{
-    kr->lost_orthogonality &= kr->outcome.iterations < kr->o.max_iterations;
-    return kr->lost_orthogonality;
-}
-
 sequence_result converge(krylov *kr, suspicion suspect)
 {
     ritz_context *ctx = kr->ctx;
@@ -204,8 +198,8 @@ sequence_result converge(krylov *kr, suspicion suspect)
     sequence_result result = {0};
     for (bool over = false; !over && !failed(ctx) && !kr->lost_orthogonality;) {
         const bool can_go_on = advance(kr);
-        if (must_start_again(kr)) pause_steps(kr);
-        if (failed(ctx) || kr->lost_orthogonality || (can_go_on && kr->outcome.iterations < s.next_test)) continue;
+
+        if (failed(ctx) || (can_go_on && kr->outcome.iterations < s.next_test)) continue;
 
         const pool_mark scope = pool_open_scope(ctx);
         const double excess_before = s.excess;

@@ -2,8 +2,8 @@
  *
  *     A V = U H,    A'U = V H' + beta v e'.
  *
- * V, the shorter side, is always kept orthonormal. While H is well conditioned U stays so by itself: Simon and Zha
- * (2000). What its loss costs shows in V's projections, and once that matters both sides get them. */
+ * It never squares A, so it resolves singular values down to epsilon |A|. Both sides are kept orthonormal, by one
+ * projection after the recurrence. */
 #include "solvers/eigen/kernels/golub_kahan.h"
 #include "linalg/columnwise.h"
 #include "linalg/factorizations.h"
@@ -12,19 +12,18 @@
 #include <math.h>
 
 /* The projection's coefficients go to the record, where the host can read them. */
-static void queue_half_step(const sequences *s, int64_t j, const krylov_step *other, bool project)
+static void queue_half_step(const sequences *s, int64_t j, const krylov_step *other)
 {
     sequences recording = *s;
     recording.on_device.j = j;
     recording.on_device.g = (view){records_of_step(s, j) + 1, 0};
     phase(s->ctx, "orthogonalisation");
-    RUN(s->ctx, bidiagonal_recur, over(vectors_of_step(s, j)),
-        &(bidiagonal_args){recording.on_device, other, project ? j + 1 : 0});
+    RUN(s->ctx, bidiagonal_recur, over(vectors_of_step(s, j)), &(bidiagonal_args){recording.on_device, other});
     const ritz_block w = vectors_of_step(s, j + 1);
     bases basis = bases_of(s, j + 1);
     basis.finished = s->on_device.finished;
-    if (project) project_each(s->ctx, basis, w, recording.on_device.g, (view){0});
-    RUN(s->ctx, krylov_extend, over_deep(w, project ? j : 0), &recording.on_device);
+    project_each(s->ctx, basis, w, recording.on_device.g, (view){0});
+    RUN(s->ctx, krylov_extend, over_deep(w, j), &recording.on_device);
 }
 
 static void queue_both_halves(const krylov *kr, int64_t j)
@@ -35,15 +34,10 @@ static void queue_both_halves(const krylov *kr, int64_t j)
     if (j == kr->resumed_at)
         queue_orthogonalisation(left, j); /* it couples to all the kept vectors */
     else
-        queue_half_step(left, j, records_of_step(right, j - 1), kr->always_project);
+        queue_half_step(left, j, records_of_step(right, j - 1));
     phase(kr->ctx, "operator");
     apply(kr->adjoint, column_of(kr->U, j + 1), column_of(kr->V, j + 1), plainly(right->on_device.finished));
-    queue_half_step(right, j, records_of_step(left, j), true);
-}
-
-static double complex coefficient(const krylov *kr, const krylov_step *step, int64_t i)
-{
-    return entry((ritz_block){.data = (void *)(step + 1), .type = kr->V.type}, i, 0);
+    queue_half_step(right, j, records_of_step(left, j));
 }
 
 /* Where A v lies in the span of U, a singular value is zero and any new u will do. */
@@ -64,28 +58,21 @@ static bool absorb(krylov *kr, const krylov_step *right)
 
     const krylov_step *left_record = (const krylov_step *)((const char *)right + kr->sequence.on_device.step_bytes / 2);
     const krylov_step left = *left_record; /* mending frees its mailbox */
+    const ritz_block coefficients = {.data = (void *)(left_record + 1), .type = kr->V.type};
     if (left.outcome == MET_NOT_FINITE) return end_step(kr, &left, 0);
 
-    double rest = 0, dropped = 0;
+    double rest = 0;
     for (int64_t i = kr->locked; i < j; i++) {
-        const bool recurred = j > kr->resumed_at;
-        const double complex h = (recurred && i == j - 1 ? kr->beta : 0) +
-                                 (!recurred || left.projected ? coefficient(kr, left_record, i + 1) : 0);
+        const double complex h = (j > kr->resumed_at && i == j - 1 ? kr->beta : 0) + entry(coefficients, i + 1, 0);
         set_entry(kr->H, i, j, h);
         rest = hypot(rest, cabs(h));
-        if (left.outcome == EXTENDED) dropped = hypot(dropped, cabs(coefficient(kr, right, i)));
     }
     kr->norm = fmax(kr->norm, rest);
     const double alpha = left.outcome == EXTENDED ? left.beta : mend_left_vector(kr, j);
     set_entry(kr->H, j, j, alpha);
     kr->log_betas += log(alpha);
     kr->norm = fmax(kr->norm, hypot(rest, alpha));
-
-    const bool extended = end_step(kr, left.outcome == EXTENDED ? right : &left, alpha);
-    kr->lost_orthogonality =
-        !kr->always_project && !failed(kr->ctx) &&
-        (left.outcome != EXTENDED || dropped > tolerance_for(kr, kr->norm) / 1000 + 16 * epsilon_of(kr) * kr->norm);
-    return extended && !kr->lost_orthogonality;
+    return end_step(kr, left.outcome == EXTENDED ? right : &left, alpha);
 }
 
 static double analysis_seconds(const krylov *kr, int64_t count)
@@ -123,8 +110,7 @@ static bool compress(krylov *kr, int64_t keep, bool go_on)
     recombine(kr, kr->V, first, ritz_columns(kr->S, 0, keep), first);
     recombine(kr, kr->U, first + 1, ritz_columns(kr->T, 0, keep), first + 1);
     if (go_on && keep < m) copy(kr->ctx, column_of(kr->V, kr->size), column_of(kr->V, first + keep));
-    for (int64_t i = first; i < first + keep && !go_on && !kr->always_project; i++)
-        orthonormalize_column(kr, kr->U, i + 1);
+
     return true;
 }
 

@@ -114,10 +114,24 @@ void randomize_columns(krylov *kr, ritz_block x)
     randomize(kr->ctx, kr->o.seed, ++kr->draws, x);
 }
 
+/* A Lanczos restart costs about 2.6 m flops for each row and step. On a CPU that outweighs the steps of a cheap
+ * operator long before the basis is full, and a shorter cycle converges hardly slower. */
+int64_t cycle_after_restart(const krylov *kr)
+{
+    const ritz_block V = kr->V;
+    if (!is_lanczos(kr) || kr->ctx->device.is_gpu || kr->o.basis_size || kr->A->calls_back || V.rows < 8192)
+        return kr->capacity;
+    const double step_bytes_per_row = kr->A->bytes / (double)V.rows + 8 * (double)ritz_type_size(V.type);
+    const double flops_per_byte = ritz_type_is_complex(V.type) ? 0.25 : 1;
+    return min64(kr->capacity,
+                 max64((int64_t)(step_bytes_per_row * flops_per_byte / 2.6), kr->locked + 2 * kr->k + 24));
+}
+
 void start_from_column(krylov *kr)
 {
     orthonormalize_column(kr, kr->V, kr->locked);
     kr->size = kr->locked;
+    kr->cycle = kr->locked || kr->k > 1 ? cycle_after_restart(kr) : kr->capacity; /* one pair may need no restart */
     kr->log_betas = 0;
     if (has_wide_range(&kr->problem)) kr->norm = 0;
     if (failed(kr->ctx)) return;
@@ -208,7 +222,7 @@ bool advance(krylov *kr)
 {
     ritz_context *ctx = kr->ctx;
     const int64_t budget = kr->o.max_iterations - kr->outcome.iterations;
-    const int64_t limit = kr->size + min64(kr->capacity - kr->size, max64(budget, 1));
+    const int64_t limit = kr->size + min64(kr->cycle - kr->size, max64(budget, 1));
     while (kr->queued < limit && feed_has_room(ctx, &kr->records)) {
         const step_range next = {kr, kr->queued, end_of_chunk(kr, kr->queued, limit)};
         feed_queue(ctx, &kr->records,

@@ -58,13 +58,14 @@ struct krylov {
 
     ritz_block V;
     int64_t capacity; /* the most that size can be */
+    int64_t cycle;    /* the size at which to restart */
     int64_t locked, size;
     int64_t resumed_at; /* the size when steps last resumed */
     double beta;
     double norm;         /* a lower bound on |A| */
     double locked_error; /* a bound on the locked vectors' residuals */
     double log_betas;    /* the sum of log beta since the start vector */
-    bool always_project; /* the method's cheaper orthogonalisation has failed for this operator */
+    bool always_project; /* Lanczos's overlap estimates have failed for this operator */
     bool lost_orthogonality;
 
     /* Golub-Kahan's left basis. u_j is its column j + 1, so that step j makes it as it makes column j + 1 of V. */
@@ -129,6 +130,7 @@ double report_residual(krylov *kr, int64_t j);
 void take_krylov(krylov *kr);
 size_t krylov_memory(const krylov *kr);
 
+int64_t cycle_after_restart(const krylov *kr);
 double seconds_per_step(const krylov *kr);
 int64_t products_per_step(const krylov *kr);
 

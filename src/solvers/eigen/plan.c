@@ -13,7 +13,7 @@ bool check_request(ritz_context *ctx, int64_t k, int64_t n, const ritz_eigsolve_
 }
 
 /* The final check needs columns too: for the products, and for eigenvectors that are not the locked vectors. */
-static void set_capacity(krylov *kr, int64_t capacity)
+void set_capacity(krylov *kr, int64_t capacity)
 {
     const int64_t for_check = (locks_eigenvectors(kr) ? 2 : kr->problem.B ? 4 : 3) * kr->needed;
     kr->capacity = min64(capacity, kr->V.rows);
@@ -21,7 +21,7 @@ static void set_capacity(krylov *kr, int64_t capacity)
     kr->U.cols = kr->U.rows ? kr->V.cols + 1 : 0;
 }
 
-static int64_t least_capacity(const krylov *kr)
+int64_t least_capacity(const krylov *kr)
 {
     return min64(kr->V.rows, kr->needed + max64(SPARE_COLUMNS, 2 * kr->o.block_size));
 }
@@ -61,7 +61,7 @@ void span_everything(krylov *kr)
 {
     kr->o.block_size = 0;
     kr->o.start = (ritz_block){0};
-    kr->always_project = kr->method == &golub_kahan;
+
     set_capacity(kr, kr->V.rows);
 }
 

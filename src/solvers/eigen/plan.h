@@ -10,6 +10,8 @@ bool check_request(ritz_context *ctx, int64_t k, int64_t n, const ritz_eigsolve_
 /* Needs the operators, the method, the options, k, needed, and the rows and type of V and U. */
 void finish_plan(krylov *kr);
 bool check_capacity(const krylov *kr);
+int64_t least_capacity(const krylov *kr);
+void set_capacity(krylov *kr, int64_t capacity);
 
 /* A basis of all n vectors finds anything in n steps, at a cost near that of a dense solver. These give the steps after
  * which restarts have cost as much, or the limit if it does not fit; and plan for it. */

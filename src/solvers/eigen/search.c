@@ -24,7 +24,8 @@ void copy_start(krylov *kr)
     }
 }
 
-/* An operator that is noisier than rounding defeats the cheaper orthogonalisations. It gets full ones from then on. */
+/* An operator that is noisier than rounding defeats Lanczos's overlap estimates. It gets full projections from then on.
+ */
 static sequence_result run_sequence(krylov *kr, origin from, suspicion suspect)
 {
     for (;;) {
@@ -88,7 +89,7 @@ static ritz_status refine_each(krylov *kr)
         least = fmin(least, answer_tolerance(kr, kr->answers[i]));
         kr->locked_error = fmax(kr->locked_error, kr->estimates[i]);
     }
-    kr->always_project |= kr->method == &golub_kahan;
+
     ritz_status ending = RITZ_OK;
     for (int64_t i = kr->locked - 1; i >= 0 && ending == RITZ_OK && !failed(kr->ctx); i--) {
         if (kr->estimates[i] <= least) continue;
@@ -151,8 +152,9 @@ static ritz_status attempt(krylov *kr, int64_t max_iterations)
     return ending;
 }
 
-static void explain(const krylov *kr, ritz_status ending)
+void explain_ending(const krylov *kr, ritz_status ending)
 {
+    if (ending == RITZ_OK || (kr->o.fixed_budget && ending != RITZ_CANCELLED)) return;
     const char *why = ending == RITZ_ITERATION_LIMIT ? "reached the limit"
                       : ending == RITZ_CANCELLED     ? "was cancelled"
                                                      : "stagnated";
@@ -173,6 +175,6 @@ void solve_planned(krylov *kr)
         span_everything(kr);
         ending = attempt(kr, kr->o.max_iterations);
     }
-    if (ending != RITZ_OK && !(kr->o.fixed_budget && ending != RITZ_CANCELLED)) explain(kr, ending);
+    explain_ending(kr, ending);
     close_transform(&kr->problem);
 }

@@ -7,6 +7,9 @@
 /* Takes the workspace of a planned solve and runs it. How it ended becomes the call's status. */
 void solve_planned(krylov *kr);
 
+/* Makes the ending the call's status, with a message. */
+void explain_ending(const krylov *kr, ritz_status ending);
+
 /* From block_lanczos.c: a first sequence, on blocks. */
 sequence_result converge_block(krylov *kr);
 

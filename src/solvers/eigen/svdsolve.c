@@ -78,6 +78,92 @@ static double deliver_triplets(krylov *kr)
     return worst;
 }
 
+typedef struct normal_state {
+    const ritz_operator *A, *adjoint;
+    double unit; /* so that squaring A neither overflows nor underflows */
+} normal_state;
+
+static void apply_normal(const ritz_operator *N, ritz_block in, ritz_block out, const epilogue *then)
+{
+    const normal_state *s = N->state;
+    const ritz_block between = take_block(N->ctx, in.type, s->A->rows, in.cols);
+    const epilogue scaled = {.scale = {1 / s->unit, 0}, .finished = N->calls_back ? NULL : then->finished};
+    apply(s->A, in, between, scaled);
+    apply(s->adjoint, between, out, scaled);
+}
+
+static ritz_operator *new_normal(krylov *kr)
+{
+    static const operator_methods methods = {.apply = apply_normal};
+    double unit = 0;
+    randomize_columns(kr, column_of(kr->V, 0));
+    apply_counted(kr, kr->A, column_of(kr->V, 0), column_of(kr->U, 1));
+    column_norms(kr->ctx, column_of(kr->U, 1), kr->last_norm);
+    fetch(kr->ctx, &unit, kr->last_norm, sizeof unit);
+    if (!isfinite(unit)) refuse_not_finite(kr->ctx);
+
+    ritz_operator *const parts[] = {(ritz_operator *)kr->A, (ritz_operator *)kr->adjoint};
+    ritz_operator description = combination_of(kr->ctx, &methods, parts, 2);
+    description.rows = description.cols = kr->V.rows;
+    description.hermitian = true;
+    ritz_operator *N = new_operator(kr->ctx, description, sizeof(normal_state));
+    if (N) *(normal_state *)N->state = (normal_state){kr->A, kr->adjoint, unit > 0 ? unit / sqrt((double)N->rows) : 1};
+    return N;
+}
+
+/* Locks the triplets that Lanczos on A'A finds, and returns how it ended. */
+static ritz_status lock_from_normal(krylov *kr, ritz_eigsolve_options o)
+{
+    ritz_operator *N = new_normal(kr);
+    if (!N) return RITZ_OK;
+    ritz_eigenpairs pairs = {.values = (ritz_complex *)kr->values, .vectors = ritz_columns(kr->V, 0, kr->k)};
+    ritz_report report;
+    const ritz_status ending = ritz_eigsolve(N, kr->k, &pairs, &o, &report);
+    if (!ritz_status_has_answer(ending)) succeeded(kr->ctx, ending);
+    for (int64_t j = 0; j < pairs.count; j++)
+        kr->values[j] = sqrt(fmax(creal(kr->values[j]), 0)) * ((const normal_state *)N->state)->unit;
+    let_go(N);
+    kr->outcome.iterations += report.iterations;
+    kr->outcome.restarts += report.restarts;
+    kr->outcome.applications += 2 * report.applications;
+    kr->locked = pairs.count;
+    if (!kr->locked) return ending;
+
+    kr->norm = creal(kr->values[0]);
+    apply_counted(kr, kr->A, ritz_columns(kr->V, 0, kr->locked), ritz_columns(kr->U, 1, kr->locked));
+    for (int64_t j = 0; j < kr->locked; j++) orthonormalize_column(kr, left_basis(kr), j);
+    return ending;
+}
+
+/* The bidiagonalisation's V is the Lanczos basis of A'A, and Lanczos makes it several times faster: with no U, and with
+ * few projections. But squaring costs small values their accuracy, so that answer counts only if the k-th is large
+ * enough and the check passes. True if the solve is over. */
+static bool solved_without_left_basis(krylov *whole)
+{
+    krylov kr = *whole;
+    ritz_eigsolve_options o = kr.o;
+    const pool_mark scope = pool_open_scope(kr.ctx);
+    o.basis_size = kr.capacity;
+    o.max_iterations = steps_before_spanning(whole);
+    set_capacity(&kr, kr.k);
+    take_krylov(&kr);
+    const ritz_status ending = lock_from_normal(&kr, o);
+
+    bool over = failed(kr.ctx) || ending == RITZ_CANCELLED || kr.outcome.iterations >= kr.o.max_iterations;
+    if (!over && ending == RITZ_OK) {
+        const double last = creal(kr.values[kr.k - 1]),
+                     blur = RESIDUAL_FLOOR * epsilon_of(&kr) * kr.norm * (kr.norm / last);
+        over = blur <= 4 * answer_tolerance(&kr, last) && deliver_triplets(&kr) <= 1;
+    } else if (!failed(kr.ctx) && over) {
+        const bool passes = deliver_triplets(&kr) <= 1;
+        explain_ending(&kr, ending == RITZ_OK && !passes ? RITZ_ITERATION_LIMIT : ending);
+    }
+    whole->outcome = kr.outcome;
+    whole->delivered = kr.delivered;
+    pool_close_scope(kr.ctx, scope);
+    return over;
+}
+
 static ritz_eigsolve_options as_search(const ritz_svdsolve_options *options)
 {
     const ritz_svdsolve_options o = options ? *options : (ritz_svdsolve_options){0};
@@ -104,8 +190,7 @@ static krylov plan(const ritz_operator *A, int64_t k, ritz_eigsolve_options o)
                  .settle = settle_triplets,
                  .deliver = deliver_triplets,
                  .V = {.rows = min64(A->rows, A->cols), .type = A->type},
-                 .U = {.rows = max64(A->rows, A->cols), .type = A->type},
-                 .always_project = o.which == RITZ_SMALLEST};
+                 .U = {.rows = max64(A->rows, A->cols), .type = A->type}};
     finish_plan(&kr);
     return kr;
 }
@@ -134,7 +219,7 @@ ritz_status ritz_svdsolve(ritz_operator *A, int64_t k, ritz_singular_triplets *t
         kr = plan(wide ? adjoint_of(A) : A, k, o);
         kr.adjoint = wide ? A : adjoint_of(A);
         kr.result = &of_tall;
-        if (check_capacity(&kr)) solve_planned(&kr);
+        if (check_capacity(&kr) && (o.which == RITZ_SMALLEST || !solved_without_left_basis(&kr))) solve_planned(&kr);
     }
     if (triplets) triplets->count = ritz_status_has_answer(ctx->status) ? kr.delivered : 0;
     return end_solve(ctx, kr.outcome, report);
@@ -144,6 +229,8 @@ size_t ritz_svdsolve_memory(const ritz_operator *A, int64_t k, const ritz_svdsol
 {
     if (!A || k < 1 || k > min64(A->rows, A->cols) || (options && options->basis_size < 0)) return 0;
     if (k > INT32_MAX / 16) return SIZE_MAX;
-    const krylov kr = plan(A, k, as_search(options));
-    return krylov_memory(&kr);
+    krylov kr = plan(A, k, as_search(options));
+    const size_t whole = krylov_memory(&kr);
+    set_capacity(&kr, k);
+    return bytes_mad(1, whole, krylov_memory(&kr));
 }

@@ -9,7 +9,7 @@
 typedef struct bidiagonal_args {
     step_args step;
     const krylov_step *other; /* the other side's latest record, whose beta couples w to the vector before it */
-    int64_t projected;
+
 } bidiagonal_args;
 
 #ifdef RITZ_BUILD
@@ -35,7 +35,7 @@ RITZ_INLINE void bidiagonal_recur_finish(const bidiagonal_args *a, int64_t p, co
     const step_args *s = &a->step;
     s->states[p].norm = fmax(s->states[p].norm, sqrt(a->other->beta * a->other->beta + sums[0]));
     record(s, p, s->j)->length = sqrt(sums[0]);
-    record(s, p, s->j)->projected = a->projected;
+    record(s, p, s->j)->projected = s->j + 1;
 }
 SUMMING_KERNEL(bidiagonal_recur, bidiagonal_args, 1, 1);
 
