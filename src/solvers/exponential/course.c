@@ -15,8 +15,8 @@
 /* Unless the flow is unitary, an early error can outgrow the result. Three more digits cost a substep a few steps. */
 static const double SUBSTEP_MARGIN = 1e-3;
 
-/* A survey costs less than a step of this length, so none is skipped. */
-static const double LONG_STEP_SECONDS = 200e-6;
+/* Of a survey, for each sample and each entry of H: a model, like the device's. */
+static const double SURVEY_SECONDS = 25e-9;
 
 static bool is_unitary(const navigator *n)
 {
@@ -92,9 +92,9 @@ static bool is_worth_a_survey(const navigator *n, const course *c, double beta)
 {
     const double left = ray_length(n) - c->s;
     if (c->size == 1 && !is_unitary(n)) return false;
-    if (c->forecast <= 3 * allowance(n, c)) return true;
+    if (c->forecast <= (c->surveyed ? 1 : 3) * allowance(n, c)) return true;
     if (is_unitary(n) || 4 * beta * left < (double)c->size || (c->substeps && left > 4 * c->last_substep)) return false;
-    return c->size >= c->next_test || n->bases.step_seconds > LONG_STEP_SECONDS;
+    return c->size >= c->next_test;
 }
 
 /* The small problem */
@@ -125,24 +125,15 @@ static void survey_basis(navigator *n, course *c, int64_t p, double beta, double
     c->forecast = last_sample(&n->survey).error.truncation;
 }
 
-/* An error of an earlier substep grows with the lead of this one. If A is not Hermitian, leads also count passing
- * humps, and would multiply without bound. They then count only as far as the result sinks to a new low. */
-static error_estimate error_at(const navigator *n, const course *c, sample at)
+/* An error of an earlier substep grows with the lead of this one. */
+static error_estimate error_at(const course *c, sample at)
 {
-    const double sunk = fmax(0, c->log_low - c->log_growth - at.log_norm);
-    const double factor = fmin(exp(n->bases.A->hermitian ? at.lead : fmin(at.lead, sunk)), DBL_MAX);
+    const double factor = fmin(exp(at.lead), DBL_MAX);
     return (error_estimate){c->carried.truncation * factor + at.error.truncation,
                             c->carried.rounding * factor + at.error.rounding};
 }
 
 /* Results */
-
-bool needs_repeat(const navigator *n, const course *c)
-{
-    return c->may_repeat && c->status == RITZ_OK &&
-           c->worst.truncation > fmax(n->rtol - c->worst.rounding, n->rtol / 2) &&
-           c->worst.truncation > c->worst.rounding;
-}
 
 /* A hurried result has no meaning beyond being finite. */
 static void write_result(navigator *n, const course *c, int64_t p, stop to, double log_norm, const double complex *x)
@@ -158,7 +149,7 @@ static void write_result(navigator *n, const course *c, int64_t p, stop to, doub
 
 static void note_error(const navigator *n, course *c, sample at)
 {
-    const error_estimate e = error_at(n, c, at);
+    const error_estimate e = error_at(c, at);
     const double log_bound = at.log_norm + log1p(fmin(e.truncation + e.rounding, DBL_MAX));
     const bool underflows = magnitude(c, c->log_growth + log_bound) < (is_single(n) ? FLT_TRUE_MIN : DBL_TRUE_MIN);
     if (underflows && c->status == RITZ_OK) return;
@@ -206,7 +197,7 @@ static void integrate_errors(const navigator *n, const course *c, double T, doub
         const double mass = weight * magnitude(c, c->log_growth + fmax(from.log_norm, to.log_norm)) /
                             fmax(1, fabs(to.log_norm - from.log_norm));
         if (!(mass > 0)) continue;
-        const error_estimate e = error_at(n, c, to);
+        const error_estimate e = error_at(c, to);
         *sum = (integral){sum->mass + mass,
                           {sum->error.truncation + mass * e.truncation, sum->error.rounding + mass * e.rounding}};
     }
@@ -242,16 +233,17 @@ static void take_substep(navigator *n, course *c, int64_t p, double length)
                       solution_at(n, length));
     const double log_norm = n->cursor.log_norm;
     for (int64_t i = c->next_stop; c->phi && i < n->ray.count; i++) add_to_phi(n, c, p, i, length);
+    const sample end = sample_at(&n->survey, length);
+    c->committed.truncation += end.error.truncation;
+    c->committed.rounding += end.error.rounding;
     c->substeps++;
     if (c->arrived) return;
 
     while (n->ray.stops[c->next_stop].s - c->s <= length) c->next_stop++;
-    c->carried = error_at(n, c, sample_at(&n->survey, length));
+    c->carried = error_at(c, end);
     c->s += length;
     c->last_substep = length;
     c->log_growth += log_norm;
-    c->log_low = c->log_growth > c->log_peak ? c->log_growth : fmin(c->log_low, c->log_growth);
-    c->log_peak = fmax(c->log_peak, c->log_growth);
 }
 
 /* Steps */
@@ -260,7 +252,8 @@ bool begin_substep(navigator *n, course *c, int64_t p)
 {
     const double norm = step_of(&n->bases, p, -1)->beta;
     c->size = 0;
-    c->next_test = 4;
+    c->next_test = 3;
+    c->surveyed = false;
     c->forecast = 1;
     if (!isfinite(norm))
         fail(n->flow.ctx, RITZ_NOT_FINITE, "column %" PRId64 " of v holds NaN or Inf", n->first_column + p);
@@ -300,16 +293,25 @@ static double cautious_beta(const navigator *n, const course *c, int64_t p, doub
     return is_unitary(n) || c->size == 1 ? beta : fmax(beta, step_of(&n->bases, p, c->size - 2)->beta);
 }
 
-/* Surveys a basis that could go on. Returns the length of its substep, or zero if it should. */
+/* Surveys cost the host about as much as the steps between them cost the device, unless that would miss too many. */
+static int64_t steps_to_next_survey(const navigator *n, const course *c)
+{
+    const double entries = (double)c->size * (n->bases.A->hermitian ? 3 : (double)c->size);
+    const double steps = SURVEY_SECONDS * entries * (double)n->survey.count / n->bases.step_seconds;
+    return 1 + (int64_t)fmin(steps, 0.5 * (double)c->size);
+}
+
+/* Surveys a basis that could go on. Returns the length of its substep, or zero if it should. A repeat takes other
+ * substeps, so that it makes other errors. */
 static double judge_basis(navigator *n, course *c, int64_t p, double beta)
 {
     const bool full = c->size == n->bases.capacity;
     const double allowed = allowance(n, c), left = ray_length(n) - c->s;
     survey_basis(n, c, p, cautious_beta(n, c, p, beta), full ? allowed : 1e4 * allowed);
-    const bool went_all_the_way = last_sample(&n->survey).s == left;
-    if (went_all_the_way && c->forecast <= allowed) return left;
-    if (full) return longest_substep(&n->survey);
-    c->next_test = c->size + (went_all_the_way ? (int64_t)fmin(log10(c->forecast / allowed), 4) : 2 + c->size / 3);
+    c->surveyed = last_sample(&n->survey).s == left;
+    if (c->surveyed && c->forecast <= allowed) return left;
+    if (full) return longest_substep(&n->survey) * (1 - 0.05 * c->repeats);
+    c->next_test = c->size + steps_to_next_survey(n, c);
     return 0;
 }
 

@@ -30,20 +30,22 @@ typedef struct course {
     int phi;
     double aim;          /* for the error of truncation */
     integral *integrals; /* for each stop, if phi is not zero */
-    bool may_repeat;     /* with a lower aim, so v must outlive the first results */
+    int repeats;         /* of the whole way, before this one */
 
     bool arrived;
     ritz_status status; /* why it had to hurry, if it did */
     int64_t next_stop, steps, substeps;
     double s, last_substep;
     double v_norm, log_growth; /* the norm at s is v_norm exp(log_growth) */
-    double log_peak, log_low;  /* the highest log_growth so far, and the lowest since then */
     error_estimate carried;    /* at s */
+    error_estimate committed;  /* the same, had no error grown after its substep */
     error_estimate worst;      /* at any stop */
+    double distance;           /* of its furthest result from that of the pass before */
 
     /* Of the basis being grown. */
     int64_t size, next_test;
-    double norm;     /* of A, from below */
+    double norm; /* of A, from below */
+    bool surveyed;
     double forecast; /* of the error, if this basis were to go all the way */
 } course;
 
@@ -51,7 +53,6 @@ typedef struct course {
 typedef struct navigator {
     krylov_bases bases;
     ray ray;
-    double rtol;
     int64_t max_steps;
     bool cancelled;
     int64_t first_column; /* of the batch, for messages */
@@ -68,8 +69,5 @@ bool absorb_step(navigator *n, course *c, int64_t p);
 
 /* The size at which basis p is likely to suffice. */
 int64_t expected_size(const navigator *n, const course *c, int64_t p);
-
-/* Whether errors grew so much after they were made that a lower aim would do better. */
-bool needs_repeat(const navigator *n, const course *c);
 
 #endif

@@ -36,12 +36,6 @@ size_t flow_memory(const ritz_context *ctx, int64_t most, int points)
            (ctx->device.is_gpu ? 0 : 2 * small_memory(ctx, RITZ_C128, most, most));
 }
 
-/* Without C's checks for infinities, which cost more than the product. */
-static double complex times(double complex a, double complex b)
-{
-    return __builtin_complex(creal(a) * creal(b) - cimag(a) * cimag(b), creal(a) * cimag(b) + cimag(a) * creal(b));
-}
-
 static double square(double complex z)
 {
     return creal(z) * creal(z) + cimag(z) * cimag(z);
@@ -71,7 +65,7 @@ void prepare_flow(flow *f)
         f->im[i * n + i] -= cimag(f->shift);
         double sum = 0;
         for (int64_t j = row_start(i); j < row_end(f, i); j++) {
-            const double re = f->re[i * n + j], im = f->im[i * n + j], size = im ? hypot(re, im) : fabs(re);
+            const double re = f->re[i * n + j], im = f->im[i * n + j], size = im ? sqrt(re * re + im * im) : fabs(re);
             f->is_real &= im == 0;
             sum += size;
             column_sums[j] += size;
@@ -103,9 +97,17 @@ void copy_point(const flow *f, point from, point *to)
     *to = (point){from.s, from.log_norm, memcpy(to->x, from.x, (size_t)f->order * sizeof *from.x)};
 }
 
-static double complex row_times(const double *row, const double complex *x, int64_t first, int64_t end)
+/* A complex number in one vector register, where the compiler would keep its parts in two. */
+typedef double pair __attribute__((vector_size(2 * sizeof(double)), aligned(sizeof(double)), may_alias));
+
+static pair times_i(pair z)
 {
-    double complex even = 0, odd = 0;
+    return (pair){z[1], z[0]} * (pair){-1, 1};
+}
+
+static pair row_times(const double *row, const pair *x, int64_t first, int64_t end)
+{
+    pair even = {0, 0}, odd = {0, 0};
     int64_t j = first;
     for (; j + 1 < end; j += 2) {
         even += row[j] * x[j];
@@ -114,36 +116,46 @@ static double complex row_times(const double *row, const double complex *x, int6
     return j < end ? even + odd + row[j] * x[j] : even + odd;
 }
 
-/* next = factor (H - shift I) term, and x += next. Returns |next|^2. */
-static double add_term(const flow *f, double complex factor, const double complex *restrict term,
-                       double complex *restrict next, double complex *restrict x)
+/* y = (H - shift I) x */
+static void multiply_by_matrix(const flow *f, const pair *x, pair *y)
 {
-    double sum = 0;
-    for (int64_t i = 0; i < f->order; i++) {
-        const int64_t first = row_start(i), end = row_end(f, i);
-        double complex product = row_times(f->re + i * f->order, term, first, end);
-        if (!f->is_real) product += times(I, row_times(f->im + i * f->order, term, first, end));
-        next[i] = times(factor, product);
-        x[i] += next[i];
-        sum += square(next[i]);
+    const int64_t n = f->order;
+    const bool tridiagonal = f->band == 1 && f->is_real && n > 2;
+    for (int64_t i = 0; i < n; i += tridiagonal ? n - 1 : 1) {
+        y[i] = row_times(f->re + i * n, x, row_start(i), row_end(f, i));
+        if (!f->is_real) y[i] += times_i(row_times(f->im + i * n, x, row_start(i), row_end(f, i)));
     }
-    return sum;
+    const double *diagonal = f->re + n + 1;
+    for (int64_t i = 1; tridiagonal && i < n - 1; i++, diagonal += n + 1)
+        y[i] = diagonal[-1] * x[i - 1] + diagonal[0] * x[i] + diagonal[1] * x[i + 1];
 }
 
 /* x = exp(h d (H - shift I)) x, for |x| = 1 */
 static void sum_series(const flow *f, double h, double complex *x)
 {
-    double complex *terms[] = {memcpy(f->work, x, (size_t)f->order * sizeof *x), f->work + f->order};
-    for (int k = 1; k <= MOST_TERMS; k++)
-        if (add_term(f, h / k * f->direction, terms[(k - 1) % 2], terms[k % 2], x) < 0x1p-114) return;
+    const int64_t n = f->order;
+    pair *sum = (pair *)x, *term = memcpy(f->work, x, (size_t)n * sizeof *x), *product = term + n;
+    for (int k = 1; k <= MOST_TERMS; k++) {
+        const double re = h / k * creal(f->direction), im = h / k * cimag(f->direction);
+        pair squares = {0, 0};
+        multiply_by_matrix(f, term, product);
+        for (int64_t i = 0; i < n; i++) {
+            const pair next = re * product[i] + im * times_i(product[i]);
+            term[i] = next;
+            sum[i] += next;
+            squares += next * next;
+        }
+        if (squares[0] + squares[1] < 0x1p-108) return;
+    }
 }
 
 static void multiply_by_power(const flow *f, ritz_block power, double complex *x)
 {
-    double complex *y = memset(f->work, 0, (size_t)f->order * sizeof *y);
+    pair *y = memset(f->work, 0, (size_t)f->order * sizeof *y);
     for (int64_t j = 0; j < f->order; j++) {
-        const double complex *column = column_of(power, j).data;
-        for (int64_t i = 0; i < f->order; i++) y[i] += times(column[i], x[j]);
+        const pair *column = column_of(power, j).data;
+        const double re = creal(x[j]), im = cimag(x[j]);
+        for (int64_t i = 0; i < f->order; i++) y[i] += re * column[i] + im * times_i(column[i]);
     }
     memcpy(x, y, (size_t)f->order * sizeof *x);
 }
@@ -151,7 +163,7 @@ static void multiply_by_power(const flow *f, ritz_block power, double complex *x
 /* The growth that the shift stands for. */
 static double log_shifted(const flow *f, double h)
 {
-    return h * creal(times(f->direction, f->shift));
+    return h * creal(f->direction * f->shift);
 }
 
 /* Making the matrix of a stride costs as many strides as it has columns, and its squarings at least as much again. */
@@ -232,9 +244,9 @@ void move_point(flow *f, point *p, double to)
 
 void point_coefficients(const flow *f, point p, double complex factor, double complex *c)
 {
-    const double angle = p.s * cimag(times(f->direction, f->shift));
-    factor = times(factor, cos(angle) + I * sin(angle));
-    for (int64_t i = 0; i < f->order; i++) c[i] = times(factor, p.x[i]);
+    const double angle = p.s * cimag(f->direction * f->shift);
+    factor *= cos(angle) + I * sin(angle);
+    for (int64_t i = 0; i < f->order; i++) c[i] = factor * p.x[i];
 }
 
 /* Whether x I - sign (H - shift I) has positive pivots. */

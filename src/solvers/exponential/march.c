@@ -1,10 +1,15 @@
+/* Errors can grow after the substep that made them, by a factor that is known only at the end. A column whose estimate
+ * then misses goes the way again, with a lower aim.
+ *
+ * If A is not Hermitian, the product of the substeps' factors can overstate that growth by any amount, and no basis
+ * shows by how much. The distance between two passes does, and takes the estimate's place. */
 #include "solvers/exponential/march.h"
 
 #include "linalg/columnwise.h"
 
 #include <math.h>
 
-enum { MOST_REPEATS = 2 };
+enum { MOST_REPEATS = 3 };
 
 static int64_t integral_count(march_shape shape)
 {
@@ -15,9 +20,10 @@ march take_march(const ritz_operator *A, march_shape shape, ritz_exponentiate_op
 {
     ritz_context *ctx = A->ctx;
     const int64_t order = shape.capacity + shape.phi;
-    march m = {.ctx = ctx, .o = options, .n = {.rtol = options.rtol, .max_steps = options.max_iterations}};
+    march m = {.ctx = ctx, .o = options, .n = {.max_steps = options.max_iterations}};
     m.n.bases = take_bases(A, shape.type, shape.width, shape.capacity);
     if (shape.in_place) m.spare = take_block(ctx, shape.type, A->rows, shape.width);
+    if (!A->hermitian) m.earlier = take_block(ctx, shape.type, A->rows, shape.width);
     m.n.flow = take_flow(ctx, order);
     m.n.survey = take_survey(ctx, shape.capacity);
     m.n.cursor = take_point(ctx, order);
@@ -37,8 +43,9 @@ size_t march_memory(const ritz_operator *A, march_shape shape)
                          pool_cost(ctx, HOST_MEMORY, shape.width, sizeof(course)) +
                          pool_cost(ctx, HOST_MEMORY, integral_count(shape), sizeof(integral)) +
                          3 * pool_cost(ctx, DEVICE_MEMORY, shape.width, sizeof(double));
-    const size_t spare = shape.in_place ? block_memory(ctx, shape.type, A->rows, shape.width) : 0;
-    return bytes_mad(1, bases_memory(A, shape.type, shape.width, shape.capacity), bytes_mad(1, spare, small));
+    const size_t blocks = (size_t)shape.in_place + !A->hermitian;
+    return bytes_mad(blocks, block_memory(ctx, shape.type, A->rows, shape.width),
+                     bytes_mad(1, bases_memory(A, shape.type, shape.width, shape.capacity), small));
 }
 
 void measure_columns(march *m, ritz_block x)
@@ -119,14 +126,14 @@ static bool take_substeps(march *m, ritz_block from)
     return true;
 }
 
-static void start_course(march *m, int64_t p, double aim, bool may_repeat)
+static void start_course(march *m, int64_t p, double aim, int repeats)
 {
     course *c = &m->courses[p];
-    *c = (course){.phi = m->phi_rises ? (int)(m->n.first_column + p) : m->o.phi, .aim = aim, .may_repeat = may_repeat};
+    *c = (course){.phi = m->phi_rises ? (int)(m->n.first_column + p) : m->o.phi, .aim = aim, .repeats = repeats};
     if (!c->phi) return;
     c->integrals = m->integrals + p * m->n.ray.count;
     for (int64_t i = 0; i < m->n.ray.count; i++) c->integrals[i] = (integral){0};
-    if (may_repeat) save_input(m);
+    save_input(m);
 }
 
 /* The parts of a phi-function can cancel, so only its norm tells how large its errors are beside it. */
@@ -148,32 +155,80 @@ static void weigh_integrals(march *m, int64_t i)
     }
 }
 
+static double total(error_estimate e)
+{
+    return e.truncation + e.rounding;
+}
+
+/* The distance is mostly the error of the earlier pass. Twice that allows for passes of equal error. */
+static void compare_passes(march *m, ritz_block y, int repeats)
+{
+    const ritz_block difference = ritz_columns(m->earlier, 0, y.cols);
+    run_epilogue(m->ctx, y, y, difference, &(epilogue){.scale = {1, 0}, .weight = {-1, 0}, view_of(difference)});
+    measure_columns(m, difference);
+    for (int64_t p = 0; p < y.cols; p++) m->courses[p].distance = m->numbers[p];
+    measure_columns(m, y);
+    for (int64_t p = 0; p < y.cols && !failed(m->ctx); p++) {
+        course *c = &m->courses[p];
+        const double error = fmax(2 * c->distance / m->numbers[p], total(c->committed));
+        if (c->repeats != repeats || c->status != RITZ_OK || (c->substeps == 1 && !(error < total(c->worst)))) continue;
+        const double rounding = c->worst.truncation > c->worst.rounding ? c->committed.rounding : error;
+        c->worst = (error_estimate){error > rounding ? error - rounding : 0, rounding};
+    }
+}
+
+static bool needs_repeat(const march *m, const course *c)
+{
+    if (m->o.fixed_budget || c->status != RITZ_OK || c->repeats == MOST_REPEATS || total(c->worst) <= m->o.rtol)
+        return false;
+    const bool in_doubt = m->earlier.data && c->substeps > 1 && total(c->worst) > 16 * c->committed.rounding;
+    return in_doubt || c->worst.truncation > c->worst.rounding;
+}
+
+/* An estimate in doubt is no guide to the aim. */
+static double lower_aim(const march *m, const course *c)
+{
+    const bool in_doubt = m->earlier.data && c->substeps > 1 && !c->repeats;
+    return c->aim * 0.01 * (in_doubt ? 1 : m->o.rtol / total(c->worst));
+}
+
 static void report_course(const march *m, const course *c, ritz_column_report *r)
 {
-    const double error = c->worst.truncation + c->worst.rounding;
     const double tolerated = fmax(m->o.rtol, fmin(2 * c->worst.rounding, sqrt(ritz_type_epsilon(m->v.type))));
-    r->residual = fmax(r->residual, error);
-    if (r->status == RITZ_OK)
-        r->status = c->status != RITZ_OK ? c->status : error <= tolerated ? RITZ_OK : RITZ_STAGNATED;
+    r->residual = fmax(r->residual, total(c->worst));
+    if (r->status == RITZ_OK) r->status = c->status;
+    if (r->status == RITZ_OK && !(total(c->worst) <= tolerated)) r->status = RITZ_STAGNATED;
+}
+
+/* Reports the columns of this pass, or starts them again. True if any starts again. */
+static bool conclude_pass(march *m, int repeats, ritz_column_report *reports, int64_t *substeps)
+{
+    bool again = false;
+    for (int64_t p = 0; p < m->v.cols; p++) {
+        const course *c = &m->courses[p];
+        if (c->repeats != repeats) continue;
+        reports[p].iterations += c->steps;
+        substeps[p] += c->substeps;
+        if (needs_repeat(m, c))
+            start_course(m, p, lower_aim(m, c), repeats + 1);
+        else
+            report_course(m, c, &reports[p]);
+        again |= !c->arrived;
+    }
+    return again && !failed(m->ctx);
 }
 
 void march_along(march *m, ray along, ritz_block v, ritz_column_report *reports, int64_t *substeps)
 {
+    const ritz_block furthest = along.stops[along.count - 1].y;
     m->n.ray = along;
     m->v = v;
-    for (int64_t p = 0; p < v.cols; p++) start_course(m, p, m->o.rtol / 2, !m->o.fixed_budget);
-    for (int repeats = 1; take_substeps(m, m->v); repeats++) {
-        while (take_substeps(m, next_starts(&m->n.bases))) {
-        }
+    for (int64_t p = 0; p < v.cols; p++) start_course(m, p, m->o.rtol / 2, 0);
+    for (int repeats = 0;; repeats++) {
+        for (ritz_block from = m->v; take_substeps(m, from);) from = next_starts(&m->n.bases);
         for (int64_t i = 0; (m->o.phi || m->phi_rises) && i < along.count; i++) weigh_integrals(m, i);
-        for (int64_t p = 0; p < v.cols; p++) {
-            course *c = &m->courses[p];
-            reports[p].iterations += c->steps;
-            substeps[p] += c->substeps;
-            c->steps = c->substeps = 0;
-            if (needs_repeat(&m->n, c))
-                start_course(m, p, c->aim * (0.01 * m->o.rtol / c->worst.truncation), repeats < MOST_REPEATS);
-        }
+        if (repeats && m->earlier.data) compare_passes(m, furthest, repeats);
+        if (!conclude_pass(m, repeats, reports, substeps)) return;
+        if (m->earlier.data) copy(m->ctx, furthest, ritz_columns(m->earlier, 0, v.cols));
     }
-    for (int64_t p = 0; p < v.cols; p++) report_course(m, &m->courses[p], &reports[p]);
 }

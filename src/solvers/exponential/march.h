@@ -12,6 +12,7 @@ typedef struct march {
     bool phi_rises;              /* column p gets phi_p */
     navigator n;
     ritz_block v, spare; /* a batch that is computed in place moves to spare, if it may be needed again */
+    ritz_block earlier;  /* the furthest results of the pass before a repeat */
     course *courses;
     integral *integrals;
     int32_t *idle;

@@ -8,6 +8,7 @@
  * Rounding is a defect of epsilon |A|, and grows alike. */
 #include "solvers/exponential/survey.h"
 
+#include <float.h>
 #include <math.h>
 
 enum { MOST_SAMPLES = 640 };
@@ -89,7 +90,7 @@ static double amplification(const survey *v, double source)
 static error_estimate accumulated_error(const survey *v)
 {
     const sample *now = v->samples + v->count - 1, *before = now - 1;
-    const double noise = 0.5 * v->terms.epsilon * v->terms.norm;
+    const double noise = 0.5 * (v->terms.epsilon + DBL_EPSILON) * v->terms.norm; /* of the steps, and of the flow */
     if (v->terms.hermitian) {
         const double gain = fmax(0, now->lead - before->lead), h = now->s - before->s;
         return (error_estimate){before->error.truncation * exp(gain) +
