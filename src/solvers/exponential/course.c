@@ -42,7 +42,8 @@ static double magnitude(const course *c, double log_growth)
 /* An integral of an oscillation is smaller than its errors add up to, by up to the number of periods. */
 static double aim_of(const navigator *n, const course *c)
 {
-    return c->phi ? c->aim / (4 + c->norm * ray_length(n)) : c->aim;
+    const double turning = n->bases.A->hermitian ? fabs(cimag(n->ray.direction)) : 1;
+    return c->phi ? c->aim / (4 + turning * c->norm * ray_length(n)) : c->aim;
 }
 
 static survey_terms terms_of(const navigator *n, const course *c)
@@ -293,12 +294,15 @@ static double cautious_beta(const navigator *n, const course *c, int64_t p, doub
     return is_unitary(n) || c->size == 1 ? beta : fmax(beta, step_of(&n->bases, p, c->size - 2)->beta);
 }
 
-/* Surveys cost the host about as much as the steps between them cost the device, unless that would miss too many. */
-static int64_t steps_to_next_survey(const navigator *n, const course *c)
+/* An error falls by a decade or two a step, and the reach of a basis grows as the square of its size. Nor should
+ * surveys take longer than half the steps between them. */
+static int64_t steps_to_next_survey(const navigator *n, const course *c, double allowed)
 {
-    const double entries = (double)c->size * (n->bases.A->hermitian ? 3 : (double)c->size);
-    const double steps = SURVEY_SECONDS * entries * (double)n->survey.count / n->bases.step_seconds;
-    return 1 + (int64_t)fmin(steps, 0.5 * (double)c->size);
+    const double size = (double)c->size, entries = size * (n->bases.A->hermitian ? 3 : size);
+    const double needed = c->surveyed ? log10(c->forecast / allowed) / 2
+                                      : 2 + size * (sqrt(n->survey.terms.length / last_sample(&n->survey).s) - 1);
+    const double affordable = 2 * SURVEY_SECONDS * entries * (double)n->survey.count / n->bases.step_seconds;
+    return 1 + (int64_t)fmin(fmax(needed, affordable), size / 2);
 }
 
 /* Surveys a basis that could go on. Returns the length of its substep, or zero if it should. A repeat takes other
@@ -311,7 +315,7 @@ static double judge_basis(navigator *n, course *c, int64_t p, double beta)
     c->surveyed = last_sample(&n->survey).s == left;
     if (c->surveyed && c->forecast <= allowed) return left;
     if (full) return longest_substep(&n->survey) * (1 - 0.05 * c->repeats);
-    c->next_test = c->size + steps_to_next_survey(n, c);
+    c->next_test = c->size + steps_to_next_survey(n, c, allowed);
     return 0;
 }
 
