@@ -117,6 +117,22 @@ ritz_block upload_columns(job *j, const char *path, ritz_matrix columns, ritz_ty
     return x;
 }
 
+ritz_block all_ones(job *j, ritz_type type, int64_t rows)
+{
+    const ritz_block b = create_block(j, type, rows, 1);
+    char *host = allocate(j, rows, ritz_type_size(type));
+    for (int64_t i = 0; host && i < rows; i++) {
+        void *real_part = host + i * ritz_type_size(type);
+        if (ritz_type_real(type) == RITZ_F32)
+            *(float *)real_part = 1;
+        else
+            *(double *)real_part = 1;
+    }
+    if (alive(j)) check(j, ritz_upload(j->ctx, host, b));
+    free(host);
+    return b;
+}
+
 void save_block(job *j, const char *path, ritz_block x)
 {
     const ritz_matrix m = {x.type, x.rows, x.cols, .values = allocate(j, x.rows * x.cols, ritz_type_size(x.type))};

@@ -22,6 +22,9 @@ ritz_matrix read_columns(job *j, const char *path, const char *what, int64_t row
 /* Moves the columns read from path to the device, as this type. */
 ritz_block upload_columns(job *j, const char *path, ritz_matrix columns, ritz_type type);
 
+/* The column that stands in where no file is given. */
+ritz_block all_ones(job *j, ritz_type type, int64_t rows);
+
 void save_block(job *j, const char *path, ritz_block x);
 
 #endif

@@ -85,6 +85,15 @@ static const char *keep_text(job *j, const char *text)
     return NULL;
 }
 
+static bool parse_numbers(const char *text, json_t *list)
+{
+    for (ritz_complex z; (text = read_complex(text, &z)); text++) {
+        json_array_append_new(list, json_pack("[ff]", z.re, z.im));
+        if (*text != ',') return !*text;
+    }
+    return false;
+}
+
 static void read_value(job *j, const option *o, const char *text)
 {
     switch (o->kind) {
@@ -105,6 +114,9 @@ static void read_value(job *j, const option *o, const char *text)
         break;
     case NUMBER:
         if (!parse_number(text, o->value)) refuse_value(j, o, text, "a number such as 2, -0.5 or 1-2i");
+        break;
+    case NUMBERS:
+        if (!parse_numbers(text, o->value)) refuse_value(j, o, text, "numbers such as 2, -0.5, -i or 0.1-2i");
         break;
     case BYTES:
         if (!ritz_parse_bytes(text, o->value)) refuse_value(j, o, text, "a size such as 512M or 2G");

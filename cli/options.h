@@ -13,6 +13,7 @@ typedef enum option_kind {
     SEED,      /* uint64_t */
     TOLERANCE, /* double, between 0 and 1 */
     NUMBER,    /* ritz_complex, finite */
+    NUMBERS,   /* json_t *, an array that gains [re, im] for each; they may be repeated, or separated by commas */
     BYTES      /* size_t */
 } option_kind;
 

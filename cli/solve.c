@@ -49,22 +49,6 @@ static bool read_request(job *j, int argc, const char **argv, request *r)
     return read_computing_options(j, argc, argv, options, &r->matrix);
 }
 
-static ritz_block all_ones(job *j, ritz_type type, int64_t rows)
-{
-    const ritz_block b = create_block(j, type, rows, 1);
-    char *host = allocate(j, rows, ritz_type_size(type));
-    for (int64_t i = 0; host && i < rows; i++) {
-        void *real_part = host + i * ritz_type_size(type);
-        if (ritz_type_real(type) == RITZ_F32)
-            *(float *)real_part = 1;
-        else
-            *(double *)real_part = 1;
-    }
-    if (alive(j)) check(j, ritz_upload(j->ctx, host, b));
-    free(host);
-    return b;
-}
-
 static ritz_block load_rhs(job *j, const char *path, ritz_operator_info a)
 {
     if (!path) return all_ones(j, a.type, a.rows);
