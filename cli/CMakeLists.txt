@@ -1,7 +1,8 @@
 pkg_check_modules(Popt REQUIRED IMPORTED_TARGET popt)
 pkg_check_modules(Jansson REQUIRED IMPORTED_TARGET jansson)
 
-add_executable(ritz-cli eigs.c expv.c files.c info.c job.c main.c numbers.c options.c progress.c report.c solve.c svd.c)
+add_executable(ritz-cli attempts.c eigs.c expv.c files.c history.c info.c job.c main.c numbers.c options.c progress.c
+  report.c solve.c svd.c)
 target_link_libraries(ritz-cli PRIVATE Ritz::ritz PkgConfig::Popt PkgConfig::Jansson m)
 
 file(RELATIVE_PATH library_from_program ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})

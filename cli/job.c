@@ -65,7 +65,7 @@ void open_device(job *j, const char *matrix_path)
 {
     if (!alive(j)) return;
     const ritz_context_options options = {
-        .device = j->device, .max_memory = j->max_memory, .job_bytes = job_bytes(matrix_path)};
+        .device = j->device, .max_memory = j->max_memory, .job_bytes = job_bytes(matrix_path), .max_rhs = j->max_rhs};
     if (check(j, ritz_context_create(&options, &j->ctx))) return;
     ritz_context_destroy(j->ctx);
     j->ctx = NULL;

@@ -12,6 +12,7 @@ typedef struct job {
     const char *device;
     int precision; /* RITZ_F64 or RITZ_F32 */
     size_t max_memory;
+    int64_t max_rhs;
     bool profile, json;
 
     ritz_context *ctx;

@@ -149,7 +149,7 @@ def test_stopping_short_exits_with_1_and_keeps_the_answer(device, command):
         ("eigs wide.npy", "wide.npy: the matrix must be square, not 2 x 3"),
         ("eigs a.mtx --start wide.npy", "wide.npy: the start vector is 2 x 3"),
         ("eigs huge.npy --precision single", "too large for single precision"),
-        ("solve huge.npy", "huge.npy: the matrix is not Hermitian"),
+        ("solve huge.npy --method cg", "huge.npy: the matrix is not Hermitian"),
         ("solve a.mtx --rhs wide.npy", "wide.npy: the right-hand side is 2 x 3, but the matrix has 40 rows"),
         ("solve a.mtx --guess a.mtx", "the guess is 40 x 40, but must be 40 x 1"),
         ("solve absent.mtx -o absent/x.npy", "absent/x.npy: cannot write"),

@@ -36,7 +36,7 @@ typedef struct ritz_linsolve_options {
     bool fixed_budget;
     ritz_monitor *monitor; /* called after each iteration, with the columns being solved together */
     void *monitor_user;
-    ritz_column_report *columns; /* NULL, or room for b.cols reports */
+    ritz_column_report *columns; /* NULL, or room for b.cols reports, which are written as each batch ends */
 
     ritz_complex shift; /* for a square A. It must be real for CG and MINRES, and if b is real */
     /* Iterate in single precision, on the twins of A and, if it has one, the preconditioner, to the same tolerance. Not
