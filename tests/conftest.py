@@ -57,6 +57,7 @@ def relative_residuals(a, x, b):
 def scratch(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("RITZ_MAX_MEMORY", raising=False)
+    monkeypatch.delenv("RITZ_MAX_RHS", raising=False)
     save_market("a.mtx", positive_definite())
 
 

@@ -1,4 +1,4 @@
-"""The peers of GMRES, MINRES, LSMR, BiCGStab and mixed precision. No peer mixes precisions, so they run CG in double."""
+"""The peers of GMRES, MINRES, LSMR and BiCGStab. None mixes precisions, so for those cases they run CG in double."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
