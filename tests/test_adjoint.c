@@ -108,6 +108,30 @@ static void a_hermitian_operator_is_its_own_adjoint(fixture *f)
     EXPECT(ritz_operator_describe(product_of(B, adjoint_operator(B))).hermitian);
 }
 
+/* A graph that recorded the adjoint's old work would leave the wrong residual. */
+static void a_change_reaches_the_adjoint(fixture *f)
+{
+    const sparse a = drifting_chain(f->type, N), t = sparse_adjoint(a);
+    ritz_operator *M = shift_of(csr_operator(f, a), 9), *changed = shift_of(csr_operator(f, t), 18);
+    pair c = {M, adjoint_operator(M)};
+    const ritz_callback callback = {.apply = apply_forward,
+                                    .user = &c,
+                                    .type = f->type,
+                                    .rows = N,
+                                    .capturable = true,
+                                    .apply_adjoint = apply_backward};
+    ritz_operator *A, *B = adjoint_operator(own_operator(ritz_operator_callback(f->ctx, &callback, &A), &A));
+    const matrix b = random_matrix(f->type, N, 1), one = identity(f->type, N);
+    for (int round = 0; round < 12; round++) {
+        if (round == 6) {
+            c.backward = changed;
+            ritz_operator_changed(A);
+        }
+        const sparse now = to_sparse(combination(1, to_dense(t), round < 6 ? 9 : 18, one));
+        expect_solved(now, solve(f, ritz_bicgstab, B, b, (ritz_linsolve_options){0}));
+    }
+}
+
 static void a_callback_without_an_adjoint_is_refused(fixture *f)
 {
     probe p = {.inner = csr_operator(f, drifting_chain(f->type, N))};
@@ -140,6 +164,7 @@ int main(void)
                           TEST(a_dense_matrix_has_an_adjoint, ALL_TYPES),
                           TEST(combinations_have_adjoints, ALL_TYPES),
                           TEST(a_hermitian_operator_is_its_own_adjoint, ALL_TYPES),
+                          TEST(a_change_reaches_the_adjoint, ONE_TYPE),
                           TEST(a_callback_without_an_adjoint_is_refused, ONE_TYPE),
                           TEST(an_adjoint_outlives_its_operator_and_leaves_nothing, ALL_TYPES)};
     return run_suite(EVERY_BACK_END, tests, COUNT(tests));

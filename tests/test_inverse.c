@@ -74,6 +74,7 @@ static void shifts_sums_and_block_diagonals_are_inverted(fixture *f)
     const sparse k = grid(f->type, 9, 0), m = drifting_chain(f->type, 81);
     const matrix c = random_matrix(f->type, 5, 5), one = identity(f->type, 81), stacked = filled(f->type, 91, 91, 0);
     ritz_operator *K = csr_operator(f, k), *C = dense_operator(f, c);
+    expect_inverts(f, K, to_dense(k));
     expect_inverts(f, shift_of(K, -2.5), combination(1, to_dense(k), -2.5, one));
     expect_inverts(f, shift_of(K, -4 + I), combination(1, to_dense(k), -4 + I, one));
     expect_inverts(f, sum_of(1, K, -0.5, csr_operator(f, m)), combination(1, to_dense(k), -0.5, to_dense(m)));
@@ -118,6 +119,8 @@ static void what_has_no_inverse_is_refused_with_the_cause(fixture *f)
     EXPECT_REFUSED(ritz_operator_inverse(csr_operator(f, gap), &inverse));
     EXPECT(!inverse && strstr(ritz_message(f->ctx), "singular: column 13"));
     EXPECT_REFUSED(ritz_operator_inverse(dense_operator(f, filled(f->type, 4, 4, 1)), &inverse));
+    ritz_operator *twos = dense_operator(f, filled(f->type, 2, 2, 2));
+    EXPECT_REFUSED(ritz_operator_inverse(block_diagonal_of((ritz_operator *[]){A, twos}, 2), &inverse));
     EXPECT_REFUSED(ritz_operator_inverse(sum_of(1, A, -1, A), &inverse));
     EXPECT_REFUSED(ritz_operator_inverse(dense_operator(f, filled(f->type, 4, 5, 1)), &inverse));
     EXPECT_REFUSED(ritz_operator_inverse(shift_of(probe_operator(f, &p), 1), &inverse));

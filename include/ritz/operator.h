@@ -54,8 +54,8 @@ RITZ_API ritz_status ritz_operator_product(ritz_operator *A, ritz_operator *B, r
  * Hermitian. A matrix stores its entries a second time, once for all who ask. A callback needs apply_adjoint. */
 RITZ_API ritz_status ritz_operator_adjoint(ritz_operator *A, ritz_operator **adjoint);
 
-/* The inverse of a square matrix, or of a shift, sum or block diagonal of matrices, by LU factors in double precision
- * on the host. A sparse matrix is first ordered into a band; with w diagonals on each side, the factors hold 3 w n
+/* The inverse of a square matrix, or of a shift, sum or block diagonal of matrices, by factors in double precision
+ * on the host. A sparse matrix is first ordered into a band; with w diagonals on each side, LU factors hold 3 w n
  * numbers and take 4 w^2 n operations. A zero pivot is refused. Applying it waits for the device. */
 RITZ_API ritz_status ritz_operator_inverse(ritz_operator *A, ritz_operator **inverse);
 

@@ -92,9 +92,9 @@ static void accumulate(const int64_t *lengths, int64_t count, int64_t *starts)
 
 sparse_rows adjoint_rows(ritz_context *ctx, sparse_rows m)
 {
-    if (failed(ctx)) return (sparse_rows){0};
+    if (!m.start) return (sparse_rows){0};
     const sparse_rows t = take_rows(ctx, m.values.type, m.cols, m.rows, m.start[m.rows]);
-    if (failed(ctx)) return t;
+    if (!t.start) return t;
     int64_t *next = t.start + 1; /* once a row is full, its next place is the start of the following one */
     for (int64_t at = 0; at < m.start[m.rows]; at++) next[m.column[at]]++;
     accumulate(next, t.rows, next);
@@ -130,7 +130,7 @@ sparse_rows entries_of(const ritz_operator *A)
     const entry_sink sink = {.collector = &c, .factor = 1};
     list_entries(A, sink);
     c.adjoint = take_rows(ctx, A->type, A->cols, A->rows, c.count);
-    if (failed(ctx)) return (sparse_rows){0};
+    if (!lengths || !c.adjoint.start) return (sparse_rows){0};
 
     c.next = c.adjoint.start + 1;
     accumulate(lengths, A->cols, c.next);
@@ -138,6 +138,6 @@ sparse_rows entries_of(const ritz_operator *A)
     list_entries(A, sink);
     const sparse_rows m = adjoint_rows(ctx, c.adjoint);
     give_rows(ctx, c.adjoint);
-    add_repeats(ctx, &m);
+    if (m.start) add_repeats(ctx, &m);
     return failed(ctx) ? (sparse_rows){0} : m;
 }

@@ -1,4 +1,5 @@
-/* P R A C P' = L U with row exchanges, where the diagonal R and C balance A and P orders it into a band. */
+/* P R A C P' = L U with row exchanges, where the diagonal R and C balance A and P orders it into a band. A positive
+ * definite band gets L L' instead, in a third of the memory and a quarter of the operations. */
 #include "linalg/inverse.h"
 
 #include "linalg/ordering.h"
@@ -17,7 +18,7 @@ typedef struct factors {
     ritz_block lu;
     lapack_int *pivots;
     double *row_scale, *col_scale;
-    bool adjoint;
+    bool cholesky, adjoint;
 } factors;
 
 /* Exchanging rows widens U by the diagonals below. */
@@ -93,15 +94,39 @@ static void balance(const factors *f, const sparse_rows *m, bool hermitian)
     }
 }
 
-static void fill_band(const factors *f, const sparse_rows *m)
+static ritz_block take_on_host(ritz_context *ctx, ritz_type type, int64_t rows, int64_t cols)
+{
+    return (ritz_block){pool_take(ctx, HOST_MEMORY, cols, (size_t)rows * ritz_type_size(type)), rows, cols, rows, type};
+}
+
+/* In LAPACK's layouts. */
+static ritz_block band_of(ritz_context *ctx, const factors *f, const sparse_rows *m)
 {
     const band_shape *b = &f->band;
+    const ritz_block band = take_on_host(ctx, m->values.type, f->cholesky ? b->below + 1 : stored_rows(b), b->n);
+    if (failed(ctx)) return band;
+    small_clear(band);
     for (int64_t i = 0; i < m->rows; i++)
         for (int64_t at = m->start[i]; at < m->start[i + 1]; at++) {
-            const int64_t j = m->column[at], row = b->place[i], col = b->place[j];
-            set_entry(f->lu, is_full(b) ? row : b->below + b->above + row - col, col,
-                      f->row_scale[i] * value_at(m, at) * f->col_scale[j]);
+            const int64_t j = m->column[at], col = b->place[j], depth = b->place[i] - col;
+            const int64_t diagonal = f->cholesky ? 0 : is_full(b) ? col : b->below + b->above;
+            if (diagonal + depth >= 0)
+                set_entry(band, diagonal + depth, col, f->row_scale[i] * value_at(m, at) * f->col_scale[j]);
         }
+    return band;
+}
+
+/* False unless the pivots are well above rounding. Square roots hide a zero that LU would find exactly. */
+static bool factorise_definite(ritz_context *ctx, const factors *f)
+{
+    if (failed(ctx)) return false;
+    const int n = (int)f->band.n, kl = (int)f->band.below, threads = begin_lapack(ctx, kl);
+    const int info = f->lu.type == RITZ_F64 ? LAPACKE_dpbtrf_work(LAPACK_COL_MAJOR, 'L', n, kl, f->lu.data, kl + 1)
+                                            : LAPACKE_zpbtrf_work(LAPACK_COL_MAJOR, 'L', n, kl, f->lu.data, kl + 1);
+    end_lapack(ctx, threads, "pbtrf", info < 0 ? info : 0);
+    for (int64_t j = 0; j < n && !info; j++)
+        if (!(creal(entry(f->lu, 0, j)) > 1e-6)) return false;
+    return !info;
 }
 
 /* Returns the place of the first zero pivot, counting from 1; or zero. */
@@ -126,7 +151,11 @@ static void substitute(const factors *f, ritz_block x)
     const int n = (int)x.rows, k = (int)x.cols, kl = (int)f->band.below, ku = (int)f->band.above,
               ld = (int)f->lu.stride;
     const char op = f->adjoint ? 'C' : 'N';
-    if (is_full(&f->band) && x.type == RITZ_F64)
+    if (f->cholesky && x.type == RITZ_F64)
+        LAPACKE_dpbtrs_work(LAPACK_COL_MAJOR, 'L', n, kl, k, f->lu.data, ld, x.data, n);
+    else if (f->cholesky)
+        LAPACKE_zpbtrs_work(LAPACK_COL_MAJOR, 'L', n, kl, k, f->lu.data, ld, x.data, n);
+    else if (is_full(&f->band) && x.type == RITZ_F64)
         LAPACKE_dgetrs_work(LAPACK_COL_MAJOR, op, n, k, f->lu.data, ld, f->pivots, x.data, n);
     else if (is_full(&f->band))
         LAPACKE_zgetrs_work(LAPACK_COL_MAJOR, op, n, k, f->lu.data, ld, f->pivots, x.data, n);
@@ -146,11 +175,6 @@ static void solve(const factors *f, ritz_block b, ritz_block x)
     substitute(f, x);
     for (int64_t j = 0; j < b.cols; j++)
         for (int64_t i = 0; i < b.rows; i++) set_entry(b, i, j, after[i] * entry(x, place[i], j));
-}
-
-static ritz_block take_on_host(ritz_context *ctx, ritz_type type, int64_t rows, int64_t cols)
-{
-    return (ritz_block){pool_take(ctx, HOST_MEMORY, cols, (size_t)rows * ritz_type_size(type)), rows, cols, rows, type};
 }
 
 /* LAPACK takes a band through one column at a time on one thread, so here the threads share out the columns. */
@@ -230,18 +254,24 @@ static bool make_factors(ritz_operator *inverse, sparse_rows m, bool may_be_sing
     factors *f = inverse->state;
     f->band = find_band(ctx, m);
     own(inverse, f->band.place);
-    f->lu = take_on_host(ctx, m.values.type, stored_rows(&f->band), m.rows);
-    own(inverse, f->lu.data);
     f->pivots = own(inverse, pool_take(ctx, HOST_MEMORY, m.rows, sizeof *f->pivots));
     f->row_scale = own(inverse, pool_take(ctx, HOST_MEMORY, m.rows, sizeof *f->row_scale));
     f->col_scale = own(inverse, pool_take(ctx, HOST_MEMORY, m.rows, sizeof *f->col_scale));
-    if (failed(ctx)) return true;
+    if (!f->band.place || failed(ctx)) return true;
 
-    inverse->bytes = (double)f->lu.rows * (double)f->lu.cols * (double)ritz_type_size(f->lu.type);
     balance(f, &m, inverse->hermitian);
-    small_clear(f->lu);
-    fill_band(f, &m);
-    const int zero_pivot = factorise(ctx, f);
+    f->cholesky = inverse->hermitian && !is_full(&f->band);
+    if (f->cholesky) {
+        f->lu = band_of(ctx, f, &m);
+        f->cholesky = factorise_definite(ctx, f);
+    }
+    if (!f->cholesky) {
+        pool_give(ctx, f->lu.data);
+        f->lu = band_of(ctx, f, &m);
+    }
+    own(inverse, f->lu.data);
+    inverse->bytes = (double)f->lu.rows * (double)f->lu.cols * (double)ritz_type_size(f->lu.type);
+    const int zero_pivot = f->cholesky || failed(ctx) ? 0 : factorise(ctx, f);
     if (zero_pivot && !may_be_singular) refuse_singular(ctx, &f->band, zero_pivot - 1);
     return !zero_pivot;
 }
