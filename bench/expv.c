@@ -130,6 +130,17 @@ static void check(trial *t, const expv_case *c, const ritz_matrix *A, const doub
     free(expected);
 }
 
+/* What the steps move: the matrix as CSR, and for each column the product, the recurrence and a share of
+ * the result. Arnoldi reads its basis twice in each of two passes. */
+static void add_rate(trial *t, const ritz_matrix *A, const evolution *e)
+{
+    const double steps = (double)t->report.iterations, basis = steps / (double)(t->report.restarts + 1);
+    const double vectors = 7 + (ritz_operator_describe(e->A).hermitian ? 0 : 4 * (basis + 1) / 2);
+    const double matrix_bytes = (double)A->row_start[A->rows] * (ritz_type_size(t->real) + sizeof(int32_t));
+    const double bytes = steps * matrix_bytes + vectors * t->report.applications * A->rows * ritz_type_size(e->y.type);
+    json_object_set_new(t->details, "gb_per_second", json_number(1e-9 * bytes / t->seconds));
+}
+
 static void run_expv(trial *t, const void *parameters)
 {
     const expv_case *c = parameters;
@@ -143,6 +154,7 @@ static void run_expv(trial *t, const void *parameters)
 
     measure(t, (workload){.call = evolve, .job = &e, .units = 1});
     check(t, c, &matrix, v, &e);
+    add_rate(t, &matrix, &e);
 
     ritz_operator_destroy(e.A);
     free(v);

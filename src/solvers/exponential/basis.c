@@ -7,7 +7,11 @@
 
 #include <string.h>
 
-enum { LONGEST_CHUNK = 6, FEWEST_TARGETS = 16 };
+enum {
+    LONGEST_CHUNK = 6,
+    FEWEST_TARGETS = 16,
+    FULL_LAUNCH = 1 << 16 /* entries: a launch on fewer takes as long */
+};
 
 /* A basis that can fill the space is kept orthogonal, which makes it exact for any time. */
 static bool is_three_term(const ritz_operator *A, int64_t capacity)
@@ -113,10 +117,12 @@ static size_t bytes_of_steps(const krylov_bases *b, int64_t steps)
     return (size_t)(steps * b->sequence.on_device.count * b->sequence.on_device.step_bytes);
 }
 
-/* Chunks end on multiples of their length where they can, so the same ones recur from call to call. */
+/* Chunks end on multiples of their length where they can, so the same ones recur from call to call. The first two are
+ * queued before anything is known, and are half as long. */
 static void queue_chunk_up_to(krylov_bases *b, int64_t limit)
 {
-    const step_range next = {b, b->queued, min64(limit, (max64(b->queued, 0) / b->chunk_steps + 1) * b->chunk_steps)};
+    const int64_t end = b->queued < 0 ? ceil_div(b->chunk_steps, 2) : (b->queued / b->chunk_steps + 1) * b->chunk_steps;
+    const step_range next = {b, b->queued, min64(limit, end)};
     b->chunk_ends[b->feed.queued % 2] = b->queued = next.end;
     feed_queue(b->A->ctx, &b->feed,
                (chunk){queue_steps, &next, b->A->capturable, records_of_step(&b->sequence, next.first),
@@ -139,7 +145,8 @@ void retire_bases(const krylov_bases *b, const int32_t *idle)
 {
     ritz_context *ctx = b->A->ctx;
     const step_args *s = &b->sequence.on_device;
-    if (b->A->rows < 4096 && !b->A->calls_back && ctx->device.chunks_ahead > 1) return;
+    const bool columns_come_free = ctx->device.is_gpu && !b->A->calls_back && b->A->rows * s->count < FULL_LAUNCH;
+    if (columns_come_free) return;
     for (int64_t first = 0; first < s->count; first += 64) {
         const extent flags = {ritz_type_name(b->sequence.V.type), .rows = 1, .columns = min64(64, s->count - first)};
         retire_args args = {.finished = s->finished + first};

@@ -78,12 +78,12 @@ static double fall_of_error(const navigator *n, const course *c, double beta, in
 int64_t expected_size(const navigator *n, const course *c, int64_t p)
 {
     const int64_t furthest = min64(n->bases.capacity, c->size + 2 * n->bases.chunk_steps);
-    if (!c->size) return furthest;
+    if (!c->size) return max64(2, n->bases.chunk_steps);
     const double goal = allowance(n, c);
-    const double beta = fmax(step_of(&n->bases, p, c->size - 1)->beta, step_of(&n->bases, p, c->size / 2)->beta);
+    const double beta = step_of(&n->bases, p, c->size - 1)->beta;
     double forecast = c->forecast;
     int64_t m = c->size;
-    while (m < furthest && (m == c->size || 3 * forecast > goal)) forecast *= fall_of_error(n, c, beta, ++m);
+    while (m < furthest && (m == c->size || forecast > goal)) forecast *= fall_of_error(n, c, beta, ++m);
     return m;
 }
 
@@ -115,10 +115,11 @@ static void load_flow(navigator *n, const course *c, int64_t p, int phi, double 
     prepare_flow(f);
 }
 
-static void survey_basis(navigator *n, course *c, int64_t p, double beta, double give_up)
+static void survey_basis(navigator *n, course *c, int64_t p, double beta, bool invariant, double give_up)
 {
     survey_terms terms = terms_of(n, c);
     terms.beta = beta;
+    terms.invariant = invariant;
     terms.give_up = give_up;
     phase(n->flow.ctx, "small problems");
     load_flow(n, c, p, 0, 0);
@@ -311,7 +312,7 @@ static double judge_basis(navigator *n, course *c, int64_t p, double beta)
 {
     const bool full = c->size == n->bases.capacity;
     const double allowed = allowance(n, c), left = ray_length(n) - c->s;
-    survey_basis(n, c, p, cautious_beta(n, c, p, beta), full ? allowed : 1e4 * allowed);
+    survey_basis(n, c, p, cautious_beta(n, c, p, beta), false, full ? allowed : 1e4 * allowed);
     c->surveyed = last_sample(&n->survey).s == left;
     if (c->surveyed && c->forecast <= allowed) return left;
     if (full) return longest_substep(&n->survey) * (1 - 0.05 * c->repeats);
@@ -330,13 +331,13 @@ bool absorb_step(navigator *n, course *c, int64_t p)
         return false;
     }
     const bool invariant = step->outcome == CANCELLED_OUT || c->size == n->bases.A->rows;
-    const double beta = invariant ? 0 : step->beta;
+    const double beta = isnan(step->beta) ? 0 : step->beta; /* NaN where a projection removed all of w */
     c->norm = fmax(c->norm, length_of_product(&n->bases, p, c->size - 1, beta));
     c->forecast *= fall_of_error(n, c, beta, c->size);
 
     double length = 0;
     if (invariant || n->cancelled || is_out_of_steps(n, c)) {
-        survey_basis(n, c, p, beta, INFINITY);
+        survey_basis(n, c, p, beta, invariant, INFINITY);
         length = ray_length(n) - c->s;
         if (!invariant && !(sample_at(&n->survey, length).error.truncation <= allowance(n, c)))
             c->status = n->cancelled ? RITZ_CANCELLED : RITZ_ITERATION_LIMIT;

@@ -86,11 +86,17 @@ static double amplification(const survey *v, double source)
     return exp(fmax(0, since.log_norm + since.lead + then.log_norm - now.log_norm));
 }
 
+/* From the steps, from the flow on the host, and from what an invariant subspace was taken not to leak. */
+static double rounding_defect(const survey_terms *terms)
+{
+    return 0.5 * (terms->epsilon + DBL_EPSILON) * terms->norm + (terms->invariant ? terms->beta : 0);
+}
+
 /* Of the defects up to the last sample. It never falls, so it holds for the times before it too. */
 static error_estimate accumulated_error(const survey *v)
 {
     const sample *now = v->samples + v->count - 1, *before = now - 1;
-    const double noise = 0.5 * (v->terms.epsilon + DBL_EPSILON) * v->terms.norm; /* of the steps, and of the flow */
+    const double noise = rounding_defect(&v->terms);
     if (v->terms.hermitian) {
         const double gain = fmax(0, now->lead - before->lead), h = now->s - before->s;
         return (error_estimate){before->error.truncation * exp(gain) +
@@ -137,7 +143,7 @@ void survey_flow(survey *v, flow *f, survey_terms terms)
         const double log_error_norm = terms.hermitian ? rate * s : v->walkers[1].log_norm;
         sample *now = &v->samples[v->count++];
         *now = (sample){s, solution->log_norm, fmax(0, log_error_norm - solution->log_norm), .source = s - width / 2,
-                        .defect = terms.beta * fmax(last, last_before) * width};
+                        .defect = terms.invariant ? 0 : terms.beta * fmax(last, last_before) * width};
         now->error = accumulated_error(v);
         if (isnan(now->error.truncation)) now->error.truncation = INFINITY;
         last_before = last;

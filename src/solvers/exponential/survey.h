@@ -20,6 +20,7 @@ typedef struct sample {
 typedef struct survey_terms {
     bool hermitian;
     double beta;    /* the length of what the basis leaves out of A v_m */
+    bool invariant; /* so that beta is rounding error */
     double norm;    /* of A, from below */
     double epsilon; /* of the vectors */
     double length;  /* of the way */
