@@ -1,11 +1,10 @@
 /* GMRES, MINRES and LSMR: a whole call of ITERATIONS steps, divided by that number. The error is the relative distance
- * from the same iterate, reached on the host by another recurrence. BiCGStab and mixed precision: a whole solve, whose
- * error is the true residual, computed on the host. */
+ * from the same iterate, reached by another recurrence, or that of the reported residual from the host's. BiCGStab and
+ * mixed precision: a whole solve, whose error is the residual that the host finds. */
 #include "bench.h"
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 enum { ITERATIONS = 60, RESTART = 30 };
 
@@ -33,35 +32,43 @@ static double dot(int64_t n, const double *x, const double *y)
     return sum;
 }
 
-/* Conjugate residuals, restarted after each cycle, on a symmetric A x = b or on A^2 x = A b. In exact arithmetic the
- * first is GMRES and MINRES, and the second LSMR. x is zero on entry. */
-static void conjugate_residuals(const ritz_matrix *A, bool squared, int cycle, const double *b, double *x)
+static double dot_on_device(ritz_context *ctx, ritz_block x, ritz_block y)
 {
-    const int64_t n = A->rows;
-    double *r = allocate(5 * n, sizeof *r), *p = r + n, *q = p + n, *w = q + n, *half = w + n, rho = 1;
-    if (squared)
-        multiply(A, b, r);
-    else
-        memcpy(r, b, n * sizeof *r);
+    ritz_complex product;
+    require(ctx, ritz_dots(ctx, x, y, &product));
+    return product.re;
+}
+
+/* y = alpha x + beta y */
+static void update(ritz_context *ctx, double alpha, ritz_block x, double beta, ritz_block y)
+{
+    require(ctx, ritz_update(ctx, &(ritz_complex){alpha, 0}, x, &(ritz_complex){beta, 0}, y, NULL));
+}
+
+/* Conjugate residuals, restarted after each cycle, on a symmetric A x = b or on A^2 x = A b. In exact arithmetic the
+ * first is GMRES and MINRES, and the second LSMR. Returns the relative distance of s->x from its iterate. */
+static double distance_from_conjugate_residuals(ritz_context *ctx, const linear_system *s, bool squared, int cycle)
+{
+    const ritz_block work = zero_block(ctx, s->x.type, s->x.rows, 6), x = ritz_columns(work, 0, 1);
+    const ritz_block r = ritz_columns(work, 1, 1), p = ritz_columns(work, 2, 1), q = ritz_columns(work, 3, 1);
+    const ritz_block w = ritz_columns(work, 4, 1), half = ritz_columns(work, 5, 1);
+    require(ctx, squared ? ritz_apply(s->A, s->b, r) : ritz_copy(ctx, s->b, r));
+    double rho = 1;
     for (int step = 0; step < ITERATIONS; step++) {
-        if (squared) multiply(A, r, half);
-        multiply(A, squared ? half : r, w);
+        if (squared) require(ctx, ritz_apply(s->A, r, half));
+        require(ctx, ritz_apply(s->A, squared ? half : r, w));
         const double previous_rho = rho;
-        rho = dot(n, r, w);
+        rho = dot_on_device(ctx, r, w);
         const double beta = step % cycle ? rho / previous_rho : 0;
-        double q_square = 0;
-        for (int64_t i = 0; i < n; i++) {
-            p[i] = r[i] + beta * p[i];
-            q[i] = w[i] + beta * q[i];
-            q_square += q[i] * q[i];
-        }
-        const double alpha = rho / q_square;
-        for (int64_t i = 0; i < n; i++) {
-            x[i] += alpha * p[i];
-            r[i] -= alpha * q[i];
-        }
+        update(ctx, 1, r, beta, p);
+        update(ctx, 1, w, beta, q);
+        const double alpha = rho / dot_on_device(ctx, q, q);
+        update(ctx, alpha, p, 1, x);
+        update(ctx, -alpha, q, 1, r);
     }
-    free(r);
+    const double square = dot_on_device(ctx, x, x);
+    update(ctx, -1, s->x, 1, x);
+    return sqrt(dot_on_device(ctx, x, x) / square);
 }
 
 static ritz_status solve(void *job, int repetition, ritz_report *report)
@@ -94,25 +101,6 @@ static void finish(trial *t, const linear_case *c, linear_system *s, double iter
     free_matrix(&s->matrix);
 }
 
-static void run_iterations(trial *t, const void *parameters)
-{
-    const linear_case *c = parameters;
-    linear_system s = set_up(t, c);
-    s.options.rtol = ritz_type_epsilon(t->real); /* out of reach, so that every iteration runs */
-    s.options.max_iterations = ITERATIONS;
-    s.options.restart = RESTART;
-    measure(t, (workload){.call = solve, .job = &s, .expected = RITZ_ITERATION_LIMIT, .units = ITERATIONS});
-
-    double *expected = allocate(s.x.rows, sizeof *expected);
-    const int cycle = c->method == RITZ_METHOD_GMRES ? RESTART : ITERATIONS;
-    conjugate_residuals(&s.matrix, c->method == RITZ_METHOD_LSMR, cycle, s.host_b, expected);
-    t->error = relative_error(t->ctx, s.x, expected);
-    free(expected);
-    expect_at_most(t, "the error", t->error, sqrt(ritz_type_epsilon(t->real)));
-    expect_at_most(t, "the number of iterations left out", ITERATIONS - (double)t->report.iterations, 0);
-    finish(t, c, &s, 1);
-}
-
 static double residual_on_host(const trial *t, const linear_system *s)
 {
     const int64_t n = s->x.rows;
@@ -124,6 +112,23 @@ static double residual_on_host(const trial *t, const linear_system *s)
     const double residual = sqrt(dot(n, r, r) / dot(n, s->host_b, s->host_b));
     free(x);
     return residual;
+}
+
+static void run_iterations(trial *t, const void *parameters)
+{
+    const linear_case *c = parameters;
+    linear_system s = set_up(t, c);
+    s.options.rtol = ritz_type_epsilon(t->real); /* out of reach, so that every iteration runs */
+    s.options.max_iterations = ITERATIONS;
+    s.options.restart = RESTART;
+    measure(t, (workload){.call = solve, .job = &s, .expected = RITZ_ITERATION_LIMIT, .units = ITERATIONS});
+
+    const int cycle = c->method == RITZ_METHOD_GMRES ? RESTART : ITERATIONS;
+    t->error = distance_from_conjugate_residuals(t->ctx, &s, c->method == RITZ_METHOD_LSMR, cycle);
+    t->error = worse(t->error, fabs(residual_on_host(t, &s) - t->report.residual));
+    expect_at_most(t, "the error", t->error, sqrt(ritz_type_epsilon(t->real)));
+    expect_at_most(t, "the number of iterations left out", ITERATIONS - (double)t->report.iterations, 0);
+    finish(t, c, &s, 1);
 }
 
 static void run_solve(trial *t, const void *parameters)

@@ -206,7 +206,9 @@ static void explain_miss(const driver *d)
     fail(d->ctx, r.status,
          "column %" PRId64 " %s after %" PRId64 " iterations, with a residual of %.3g where %.3g is asked%s",
          d->first_missed, cause_of(d, r.status), r.iterations, r.residual, d->o.rtol,
-         d->method->least_squares ? ", of it or of |A'r| / (|A| |r|)" : "");
+         d->method->least_squares ? ", of it or of |A'r| / (|A| |r|)"
+         : d->mixed               ? ", in mixed precision"
+                                  : "");
 }
 
 /* Before any operator sees it. */

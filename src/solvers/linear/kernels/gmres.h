@@ -12,8 +12,8 @@
 /* Step i's rotation [conj(c) s; -s c], and entry i of each vector that has one for a step. */
 typedef struct gmres_entry {
     ritz_complex c;
-    double s, gamma; /* gamma is the diagonal of R */
-    double before;   /* the residual before the step */
+    double s, per_gamma; /* gamma is the diagonal of R */
+    double before;       /* the residual before the step */
     double after;
     ritz_complex q, y;
 } gmres_entry;
@@ -54,17 +54,12 @@ RITZ_INLINE bool gmres_start(const gmres_args *a, int64_t p, span rows, tally *s
 }
 KERNEL(gmres_start, gmres_args, 1);
 
-/* Takes in step j. False if the column has halted. */
-RITZ_INLINE bool take_in_step(const gmres_args *a, int64_t p, int64_t j)
+/* Takes in step j. Each thread of the team has the column's state in own, and leaves the same there. */
+RITZ_INLINE void take_in_step(const gmres_args *a, int64_t p, int64_t j, const system_state *own)
 {
-    const krylov_step *step = record(&a->basis, p, j);
+    const krylov_step step = *record(&a->basis, p, j);
     const scalar *h = h_of(a, p, j);
     gmres_entry *e = entries_of(a, p);
-    system_column *column = &a->state.columns[p];
-    const int64_t outcome = step->outcome;
-    const double beta = outcome == EXTENDED ? step->beta : step->length;
-    const double before = column->estimate, known_norm = column->a_norm;
-
     ritz_complex last = number(0, 0);
     double square = 0;
     for (int64_t i = team_rank(); i <= j; i += TEAM) {
@@ -72,30 +67,32 @@ RITZ_INLINE bool take_in_step(const gmres_args *a, int64_t p, int64_t j)
         square += squared(from_scalar(h[i]));
     }
     last = number(team_sum(last.re), team_sum(last.im));
-    const double a_norm = fmax(known_norm, sqrt(team_sum(square) + beta * beta));
-    const double gamma = sqrt(squared(last) + beta * beta), s = beta / gamma;
-    for (int64_t i = team_rank(); i <= j; i += TEAM) e[i].q = scaled(-s, e[i].q);
 
-    team_sync();
+    system_column *column = own->columns;
+    const double beta = step.outcome == EXTENDED ? step.beta : step.length, before = column->estimate;
+    const double gamma = sqrt(squared(last) + beta * beta), per_gamma = 1 / gamma, s = beta * per_gamma;
+    column->a_norm = fmax(column->a_norm, sqrt(team_sum(square) + beta * beta));
+    if (step.outcome == MET_NOT_FINITE) {
+        stop_column(own, 0, RITZ_NOT_FINITE);
+        return;
+    }
+    if (!(gamma > EPSILON * column->a_norm)) {
+        restart_column(own, 0, RITZ_STAGNATED);
+        return;
+    }
+    count_iteration(own, 0, s * before);
+    if (step.outcome != EXTENDED && column->stage == ITERATING) restart_column(own, 0, RITZ_STAGNATED);
+
+    for (int64_t i = team_rank(); i <= j; i += TEAM) e[i].q = scaled(-s, e[i].q);
     if (team_rank() == 0) {
-        column->a_norm = a_norm;
-        if (outcome == MET_NOT_FINITE) {
-            stop_column(&a->state, p, RITZ_NOT_FINITE);
-        } else if (!(gamma > EPSILON * a_norm)) {
-            restart_column(&a->state, p, RITZ_STAGNATED);
-        } else {
-            e[j].c = e[j + 1].q = scaled(1 / gamma, last);
-            e[j].s = s;
-            e[j].gamma = gamma;
-            e[j].before = before;
-            e[j].after = s * before;
-            a->steps[p] = j + 1;
-            count_iteration(&a->state, p, s * before);
-            if (outcome != EXTENDED && column->stage == ITERATING) restart_column(&a->state, p, RITZ_STAGNATED);
-        }
+        e[j].c = e[j + 1].q = scaled(per_gamma, last);
+        e[j].s = s;
+        e[j].per_gamma = per_gamma;
+        e[j].before = before;
+        e[j].after = s * before;
+        a->steps[p] = j + 1;
     }
     team_sync();
-    return column->stage == ITERATING;
 }
 
 RITZ_INLINE bool gmres_review(const gmres_args *a, int64_t p, span rows, tally *sums)
@@ -109,13 +106,18 @@ RITZ_INLINE bool gmres_review(const gmres_args *a, int64_t p, span rows, tally *
 RITZ_INLINE void gmres_review_finish(const gmres_args *a, int64_t p, const double *sums)
 {
     (void)sums;
-    bool goes_on = true;
-    for (int64_t j = a->steps[p]; goes_on && j < a->steps_queued; j++) goes_on = take_in_step(a, p, j);
+    system_column column = a->state.columns[p];
+    int32_t finished = 0;
+    const system_state own = {&column, &finished};
+    const int64_t first = a->steps[p];
+    team_sync();
+    for (int64_t j = first; !finished && j < a->steps_queued; j++) take_in_step(a, p, j, &own);
     if (team_rank() != 0) return;
-    const double estimate = a->state.columns[p].estimate;
-    if (!goes_on)
+    a->state.columns[p] = column;
+    a->state.finished[p] = finished;
+    if (finished)
         a->basis.finished[p] = (int32_t)a->steps_queued;
-    else if (a->steps_queued % GMRES_REVIEW_INTERVAL == 0 && estimate * estimate < sqrt(EPSILON))
+    else if (a->steps_queued % GMRES_REVIEW_INTERVAL == 0 && column.estimate * column.estimate < sqrt(EPSILON))
         a->basis.states[p].reproject_below = 1;
 }
 TEAM_KERNEL(gmres_review, gmres_args, 1, 1);
@@ -147,7 +149,7 @@ RITZ_INLINE double substitute_back(const gmres_args *a, int64_t p, int64_t k)
     const double unit = a->state.columns[p].unit;
     double square = 0;
     for (int64_t j = k - 1; j >= 0; j--) {
-        const ritz_complex y = scaled(1 / e[j].gamma, e[j].y);
+        const ritz_complex y = scaled(e[j].per_gamma, e[j].y);
         const scalar *r = h_of(a, p, j);
         for (int64_t i = team_rank(); i < j; i += TEAM) e[i].y = minus(e[i].y, times(from_scalar(r[i]), y));
         if (team_rank() == 0) column(a->y, p)[j] = as_scalar(scaled(unit, y));
