@@ -150,6 +150,42 @@ static void combinations_have_twins(fixture *f)
     EXPECT_AT_MOST(s.report.iterations, 30);
 }
 
+typedef struct precisions {
+    ritz_operator *in_double, *in_single;
+    int64_t single_calls;
+} precisions;
+
+static int apply_in_double(void *user, ritz_block in, ritz_block out, const ritz_apply_info *info)
+{
+    (void)info;
+    return (int)ritz_apply(((precisions *)user)->in_double, in, out);
+}
+
+static int apply_in_single(void *user, ritz_block in, ritz_block out, const ritz_apply_info *info)
+{
+    (void)info;
+    ((precisions *)user)->single_calls++;
+    return (int)ritz_apply(((precisions *)user)->in_single, in, out);
+}
+
+static void a_callback_has_a_twin_if_it_gives_one(fixture *f)
+{
+    const sparse a = grid(f->type, 8, 0);
+    const matrix b = random_matrix(f->type, 64, 2);
+    const ritz_type single = f->type == RITZ_F64 ? RITZ_F32 : RITZ_C64;
+    precisions both = {csr_operator(f, a), dense_operator(f, converted(single, to_dense(a))), 0};
+    const ritz_callback callback = {.apply = apply_in_double,
+                                    .user = &both,
+                                    .type = f->type,
+                                    .rows = 64,
+                                    .hermitian = true,
+                                    .apply_single = apply_in_single};
+    ritz_operator *A, *M = chebyshev_of(own_operator(ritz_operator_callback(f->ctx, &callback, &A), &A), 3, 0, 0);
+    const solution s = solve(f, ritz_cg, A, b, (ritz_linsolve_options){.preconditioner = M, .mixed_precision = true});
+    expect_solved(a, s);
+    EXPECT_AT_MOST(4 * s.report.iterations, both.single_calls);
+}
+
 /* Whether a solver refuses or stays in double precision, it must not iterate on zeros or infinities. */
 static void no_twin_leaves_the_range_of_single_precision(fixture *f)
 {
@@ -210,6 +246,7 @@ int main(void)
                           TEST(a_callback_in_a_polynomial_gets_finite_input, ALL_TYPES),
                           TEST(twins_precondition_as_well_as_their_originals, DOUBLE_TYPES),
                           TEST(combinations_have_twins, DOUBLE_TYPES),
+                          TEST(a_callback_has_a_twin_if_it_gives_one, DOUBLE_TYPES),
                           TEST(no_twin_leaves_the_range_of_single_precision, DOUBLE_TYPES),
                           TEST(building_runs_out_of_memory_cleanly_wherever_it_ends, DOUBLE_TYPES)};
     return run_suite(EVERY_BACK_END, tests, COUNT(tests));
