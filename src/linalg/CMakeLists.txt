@@ -2,3 +2,5 @@ target_sources(ritz PRIVATE block.c callback.c columnwise.c combination.c factor
 ritz_add_kernels(linalg HEADERS kernels/after_product.h kernels/basis.h kernels/columnwise.h)
 target_sources(ritz PRIVATE convert.c entries.c inverse.c ordering.c relatives.c)
 ritz_add_kernels(linalg HEADERS kernels/convert.h TYPES f64 f32)
+target_sources(ritz PRIVATE batch.c eigenvectors.c)
+ritz_add_kernels(linalg HEADERS kernels/eigenvectors.h kernels/cholesky.h kernels/slices.h)

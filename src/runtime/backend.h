@@ -7,7 +7,7 @@
 #include <ritz/block.h>
 
 /* Raised with any change to this file or to kernel.h, so that a stale libritz-cuda is refused. */
-enum { BACKEND_VERSION = 1 };
+enum { BACKEND_VERSION = 2 };
 
 typedef enum memory_kind {
     DEVICE_MEMORY,
@@ -20,11 +20,11 @@ typedef struct launch {
     const kernel *code;
     const kernel *one_lane; /* on the CPU, serves the rows that do not fill a pack */
     int64_t rows, groups;
-    int64_t parts; /* of the rows; each leaves one partial sum */
-    int64_t work;  /* scalars touched, roughly */
-    int64_t uncut; /* the rows were kept in one part because the groups are many */
-
-    int64_t in_turn; /* the groups run one after another */
+    int64_t parts;              /* of the rows; each leaves one partial sum */
+    int64_t work;               /* scalars touched, roughly */
+    int64_t uncut;              /* the rows were kept in one part because the groups are many */
+    int64_t in_turn;            /* the groups run one after another */
+    int64_t crew, shared_bytes; /* the threads and the shared memory of each group, for a kernel of crew.h */
 } launch;
 
 /* c_i = alpha op(a_i) b_i + beta c_i for i < count, where a_i starts i * a_step scalars after a, and so on. */
@@ -37,6 +37,16 @@ typedef struct matrix_product {
     view a, b, c;
     int64_t count, a_step, b_step, c_step;
 } matrix_product;
+
+/* Hermitian matrices, packed one after another, whose eigenvectors replace them in ascending order of their values. */
+typedef struct eigenproblems {
+    ritz_type type;
+    int64_t order, count;
+    void *matrices, *values;
+    int32_t *failures; /* nonzero for each that did not converge */
+    void *workspace;
+    size_t workspace_bytes;
+} eigenproblems;
 
 /* A record on its way from the device, in mapped memory. */
 typedef struct mailbox {
@@ -72,6 +82,9 @@ typedef struct backend {
     int64_t (*parts)(const device *d, int64_t rows);
     fault (*launch)(device *d, const launch *l, const void *args);
     fault (*multiply)(device *d, const matrix_product *p);
+    /* Sets the workspace_bytes that diagonalize needs for this type, order and count. */
+    fault (*size_workspace)(device *d, eigenproblems *e);
+    fault (*diagonalize)(device *d, const eigenproblems *e);
 
     /* Queues the copy of a record into a mailbox; waits for one mailbox; waits for everything. */
     fault (*post)(device *d, mailbox *box, const void *record, size_t words);
@@ -103,6 +116,7 @@ struct device {
     int lanes_bytes;  /* of a vector register; zero with one lane */
     int chunks_ahead; /* chunks of a solve in flight: 2 on a queue, 1 where launches finish at once */
     size_t memory;
+    size_t shared_bytes; /* the most shared memory that a crew can have */
     /* A rough model, from which chunk sizes and test intervals follow. Nothing is ever timed to choose them. */
     size_t cache_bytes;
     double launch_seconds, bytes_per_second;

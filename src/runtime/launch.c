@@ -13,13 +13,13 @@ static const kernel *find_symbol(ritz_context *ctx, const char *name, const char
 }
 
 /* Names are string literals, so their addresses key the cache. */
-static const struct found_kernel *find_kernel(ritz_context *ctx, const char *name, const char *format)
+static const struct found_kernel *find_kernel(ritz_context *ctx, const char *name, const char *format, bool crew)
 {
     const uint64_t hash = ((uintptr_t)name * 8191 + (uintptr_t)format) * 0x9e3779b97f4a7c15U;
     struct found_kernel *entry = &ctx->kernels.entries[(hash >> 32) % KERNEL_CACHE_SIZE];
     if (entry->name == name && entry->format == format) return entry;
 
-    const kernel *code = find_symbol(ctx, name, ctx->device.build, format);
+    const kernel *code = find_symbol(ctx, name, crew && !ctx->device.is_gpu ? "reference" : ctx->device.build, format);
     const kernel *one_lane = code && code->lanes > 1 ? find_symbol(ctx, name, "reference", format) : code;
     if (!code || !one_lane) return NULL;
     *entry = (struct found_kernel){name, format, code, one_lane};
@@ -28,7 +28,8 @@ static const struct found_kernel *find_kernel(ritz_context *ctx, const char *nam
 
 void run_kernel(ritz_context *ctx, const char *name, extent where, const void *args, size_t args_size)
 {
-    const struct found_kernel *found = failed(ctx) || !where.columns ? NULL : find_kernel(ctx, name, where.format);
+    const struct found_kernel *found =
+        failed(ctx) || !where.columns ? NULL : find_kernel(ctx, name, where.format, where.crew > 0);
     if (!found) return;
     if (found->code->args_size != args_size) {
         fail(ctx, RITZ_DEVICE_FAULT, "the kernel %s was compiled for other arguments", name);
@@ -36,14 +37,17 @@ void run_kernel(ritz_context *ctx, const char *name, extent where, const void *a
     }
 
     device *d = &ctx->device;
+    const int64_t parts = where.uncut ? 1 : d->ops->parts(d, where.rows);
     const launch l = {.code = found->code,
                       .one_lane = found->one_lane,
                       .rows = where.rows,
                       .groups = ceil_div(where.columns, found->code->width),
-                      .parts = where.uncut ? 1 : d->ops->parts(d, where.rows),
+                      .parts = where.most_parts ? min64(parts, where.most_parts) : parts,
                       .work = where.rows * where.columns * max64(where.depth, 3),
                       .uncut = where.uncut,
-                      .in_turn = where.in_turn};
+                      .in_turn = where.in_turn,
+                      .crew = where.crew,
+                      .shared_bytes = where.shared_bytes};
     if (note_for_replay(ctx, &l, sizeof l)) {
         note_for_replay(ctx, args, args_size);
         return;
@@ -58,6 +62,13 @@ void run_product(ritz_context *ctx, const matrix_product *product)
     if (note_for_replay(ctx, product, sizeof *product)) return;
     ctx->profile.launches++;
     check_device(ctx, ctx->device.ops->multiply(&ctx->device, product));
+}
+
+void run_eigenproblems(ritz_context *ctx, const eigenproblems *problems)
+{
+    if (!host_may_act(ctx)) return;
+    ctx->profile.launches++;
+    check_device(ctx, ctx->device.ops->diagonalize(&ctx->device, problems));
 }
 
 void post(ritz_context *ctx, mailbox *box, const void *record, size_t bytes)

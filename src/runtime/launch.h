@@ -8,9 +8,11 @@
 typedef struct extent {
     const char *format; /* how the vectors are stored: a scalar type's name, which picks the compiled kernel */
     int64_t rows, columns;
-    int64_t depth; /* about how many scalars it reads for each row of a column, if many more than a few */
-    bool uncut;    /* the columns are work enough, so that no thread need share a column's rows */
-    bool in_turn;  /* a group needs the whole cache, so it runs alone rather than beside the others */
+    int64_t depth;              /* about how many scalars it reads for each row of a column, if many more than a few */
+    int64_t most_parts;         /* if set, a cap on the cut of the rows, on which the bits of sums then depend */
+    bool uncut;                 /* the columns are work enough, so that no thread need share a column's rows */
+    bool in_turn;               /* a group needs the whole cache, so it runs alone rather than beside the others */
+    int64_t crew, shared_bytes; /* for a kernel of crew.h: threads for each column, and their shared memory */
 } extent;
 
 enum { KERNEL_CACHE_SIZE = 1024 };
@@ -27,6 +29,9 @@ typedef struct kernel_cache {
 void run_kernel(ritz_context *ctx, const char *name, extent where, const void *args, size_t args_size);
 
 void run_product(ritz_context *ctx, const matrix_product *product);
+
+/* Never while a graph is being recorded. */
+void run_eigenproblems(ritz_context *ctx, const eigenproblems *problems);
 
 /* Queues the copy of a record into an empty mailbox. Records are whole 8-byte words. */
 void post(ritz_context *ctx, mailbox *box, const void *record, size_t bytes);

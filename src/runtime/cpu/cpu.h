@@ -20,5 +20,7 @@ const char *host_blas_name(void);
 int64_t cpu_parts(const device *d, int64_t rows);
 fault cpu_launch(device *d, const launch *l, const void *args);
 fault cpu_multiply(device *d, const matrix_product *p);
+fault cpu_size_workspace(device *d, eigenproblems *e);
+fault cpu_diagonalize(device *d, const eigenproblems *e);
 
 #endif

@@ -33,6 +33,7 @@ static void cuda_close(device *d)
     cuda_state *s = d->state;
     for (int i = 0; i < CLOCK_MARKS; i++)
         if (s->marks[i]) cudaEventDestroy(s->marks[i]);
+    cuda_close_solver(s);
     if (s->blas) cublasDestroy(s->blas);
     if (s->own_stream) cudaStreamDestroy(s->own_stream);
     if (s->capture_stream) cudaStreamDestroy(s->capture_stream);
@@ -58,7 +59,8 @@ static fault describe(device *d, int architecture)
     d->is_gpu = true;
     d->chunks_ahead = 2;
     d->memory = gpu.totalGlobalMem;
-    d->cache_bytes = (size_t)32 << 20; /* less would leave the launches on a panel too short */
+    d->shared_bytes = gpu.sharedMemPerBlockOptin - 1024; /* the rest is for crew_max */
+    d->cache_bytes = (size_t)32 << 20;                   /* less would leave the launches on a panel too short */
     d->launch_seconds = 2e-6;
     d->bytes_per_second = 20e9 * gpu.multiProcessorCount;
     return NULL;
@@ -233,6 +235,8 @@ RITZ_API const backend ritz_cuda_backend = {.version = BACKEND_VERSION,
                                             .parts = cuda_parts,
                                             .launch = cuda_launch,
                                             .multiply = cuda_multiply,
+                                            .size_workspace = cuda_size_workspace,
+                                            .diagonalize = cuda_diagonalize,
                                             .post = cuda_post,
                                             .await = cuda_await,
                                             .synchronize = cuda_synchronize,

@@ -24,7 +24,8 @@ fault cuda_probe_kernels(cuda_state *s, int *architecture)
     return cause;
 }
 
-static fault start(const device *d, const void *entry, dim3 blocks, unsigned threads, void **arguments)
+static fault start(const device *d, const void *entry, dim3 blocks, unsigned threads, void **arguments,
+                   size_t shared_bytes = 0)
 {
     cudaLaunchAttribute early = {};
     early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
@@ -32,6 +33,7 @@ static fault start(const device *d, const void *entry, dim3 blocks, unsigned thr
     cudaLaunchConfig_t config = {};
     config.gridDim = blocks;
     config.blockDim = threads;
+    config.dynamicSmemBytes = shared_bytes;
     config.stream = (cudaStream_t)d->stream;
     config.attrs = &early;
     config.numAttrs = ((const cuda_state *)d->state)->chains_launches ? 1 : 0;
@@ -52,8 +54,22 @@ static unsigned block_threads(const launch *l)
     return threads;
 }
 
+/* A large share of shared memory must be asked for. Always asking for all of it keeps contexts out of each other's way.
+ */
+static fault launch_crews(device *d, const launch *l, const void *args)
+{
+    const void *entry = l->code->entry;
+    void *arguments[] = {const_cast<void *>(args)};
+    fault cause = nullptr;
+    if (l->shared_bytes > 32 << 10)
+        cause =
+            cuda_fault(cudaFuncSetAttribute(entry, cudaFuncAttributeMaxDynamicSharedMemorySize, (int)d->shared_bytes));
+    return cause ? cause : start(d, entry, (unsigned)l->groups, (unsigned)l->crew, arguments, l->shared_bytes);
+}
+
 fault cuda_launch(device *d, const launch *l, const void *args)
 {
+    if (l->crew) return launch_crews(d, l, args);
     int64_t most_groups = l->in_turn ? UINT16_MAX : INT32_MAX;
     if (l->parts > 1 && l->code->sums) most_groups = std::min(most_groups, GPU_PARTIALS / (l->parts * l->code->sums));
     grid g = {l->rows, 0, (unsigned)l->parts, (unsigned)l->in_turn, ((const cuda_state *)d->state)->partials};

@@ -19,6 +19,7 @@ typedef struct cuda_state {
     uint64_t *partials;
     cublasHandle_t blas; /* made on first use */
     void *blas_workspace;
+    struct cuda_solver *solver; /* loaded on first use */
     cudaEvent_t marks[CLOCK_MARKS];
 } cuda_state;
 
@@ -32,6 +33,9 @@ int64_t cuda_parts(const device *d, int64_t rows);
 fault cuda_launch(device *d, const launch *l, const void *args);
 fault cuda_post(device *d, mailbox *box, const void *record, size_t words);
 fault cuda_multiply(device *d, const matrix_product *p);
+fault cuda_size_workspace(device *d, eigenproblems *e);
+fault cuda_diagonalize(device *d, const eigenproblems *e);
+void cuda_close_solver(cuda_state *s);
 
 #ifdef __cplusplus
 }
