@@ -327,9 +327,28 @@ static void malformed_blocks_are_refused(fixture *f)
     EXPECT_REFUSED(ritz_block_create(f->ctx, no_type, 1, 1, &x));
 }
 
+static void an_update_uploads_its_coefficients_only_for_many_columns(fixture *f)
+{
+    for (int64_t cols = 64; cols <= 65; cols++) {
+        const matrix x = random_matrix(f->type, 9, cols), expected = converted(RITZ_C128, x);
+        ritz_complex *alpha = scratch(cols, sizeof *alpha), *beta = scratch(cols, sizeof *beta);
+        for (int64_t j = 0; j < cols; j++) {
+            alpha[j].re = (double)j;
+            beta[j].re = 1;
+            paste(scaled((double)j + 1, columns_of(x, j, 1)), expected, 0, j);
+        }
+        const ritz_block y = upload(f, x);
+        ritz_profile_reset(f->ctx, false);
+        EXPECT_OK(ritz_update(f->ctx, alpha, y, beta, y, NULL));
+        EXPECT_EQUAL(ritz_profile_read(f->ctx).bytes_to_device > 0, cols > 64);
+        EXPECT_CLOSE(download(f, y), expected, 200 * f->eps);
+    }
+}
+
 int main(void)
 {
     const test tests[] = {
+        TEST(an_update_uploads_its_coefficients_only_for_many_columns, ALL_TYPES),
         TEST(types_describe_themselves, ALL_TYPES),
         TEST(a_new_block_is_zero_even_in_reused_memory, ALL_TYPES),
         TEST(a_stride_of_zero_means_rows, ALL_TYPES),

@@ -279,6 +279,15 @@ static void hermitian_is_found_up_to_rounding_in_any_units(fixture *f)
     }
 }
 
+static void a_penalty_entry_hides_no_asymmetry(fixture *f)
+{
+    const matrix a = to_dense(chain(f->type, 30));
+    AT(a, 0, 0) = 0x1p70;
+    expect_found_hermitian(f, a, true);
+    AT(a, 10, 11) = -0.5;
+    expect_found_hermitian(f, a, false);
+}
+
 static void hermitian_needs_a_square_and_every_mirror_entry(fixture *f)
 {
     expect_found_hermitian(f, filled(f->type, 4, 4, 0), true);
@@ -405,6 +414,7 @@ int main(void)
         TEST(parts_of_any_kind_make_a_block_diagonal, ALL_TYPES),
         TEST(hermitian_is_found_up_to_rounding_in_any_units, ALL_TYPES),
         TEST(hermitian_needs_a_square_and_every_mirror_entry, ALL_TYPES),
+        TEST(a_penalty_entry_hides_no_asymmetry, ALL_TYPES),
         TEST(complex_symmetric_is_not_hermitian, COMPLEX_TYPES),
         TEST(entries_that_are_not_finite_are_refused, ALL_TYPES),
         TEST(malformed_sparse_rows_are_refused, ALL_TYPES),

@@ -55,7 +55,7 @@ RITZ_API ritz_status ritz_norms(ritz_context *ctx, ritz_block x, double *norms);
 RITZ_API ritz_status ritz_dots(ritz_context *ctx, ritz_block x, ritz_block y, ritz_complex *dots);
 
 /* y_j = alpha[j] x_j + beta[j] y_j, and in the same pass norms[j] = |y_j| unless norms is NULL. x may be y itself.
- * Where beta[j] is zero, y_j is not read. */
+ * Where beta[j] is zero, y_j is not read. Up to 64 columns and without norms, it may run in a capturable callback. */
 RITZ_API ritz_status ritz_update(ritz_context *ctx, const ritz_complex *alpha, ritz_block x, const ritz_complex *beta,
                                  ritz_block y, double *norms);
 

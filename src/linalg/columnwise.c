@@ -4,6 +4,8 @@
 #include "linalg/kernels/columnwise.h"
 #include "runtime/feed.h"
 
+#include <string.h>
+
 void fill(ritz_context *ctx, double value, ritz_block x)
 {
     RUN(ctx, block_fill, over(x), &(fill_args){view_of(x), value});
@@ -108,8 +110,13 @@ ritz_status ritz_update(ritz_context *ctx, const ritz_complex *alpha, ritz_block
         ((x.data == y.data && x.stride == y.stride) || check_apart(ctx, "x and y", x, y)) &&
         check_coefficients(ctx, "alpha", alpha, x) && check_coefficients(ctx, "beta", beta, x)) {
         update_args args = {.x = view_of(x), .y = view_of(y)};
-        args.alpha = device_copy(ctx, alpha, x.cols, sizeof *alpha);
-        args.beta = device_copy(ctx, beta, x.cols, sizeof *beta);
+        if (x.cols <= COLUMNS_BY_VALUE) {
+            memcpy(args.few_alpha, alpha, (size_t)x.cols * sizeof *alpha);
+            memcpy(args.few_beta, beta, (size_t)x.cols * sizeof *beta);
+        } else {
+            args.alpha = device_copy(ctx, alpha, x.cols, sizeof *alpha);
+            args.beta = device_copy(ctx, beta, x.cols, sizeof *beta);
+        }
         if (norms) {
             args.norms = pool_take(ctx, DEVICE_MEMORY, x.cols, sizeof *norms);
             RUN(ctx, block_update_norm, over(x), &args);

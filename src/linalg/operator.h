@@ -33,6 +33,12 @@ enum { MAX_OPERATOR_DEPTH = 1000, MAX_OWNED = 40 };
 /* Entries count as Hermitian if |A - A'| is at most this many epsilon |A|, in the Frobenius norm. */
 enum { ROUNDING_ASYMMETRY = 8 };
 
+/* And if no row's part of that exceeds this fraction of the row, since a few huge entries could hide any amount. */
+static inline double row_asymmetry(ritz_type type)
+{
+    return __builtin_cbrt(ritz_type_epsilon(type));
+}
+
 struct ritz_operator {
     ritz_context *ctx;
     const operator_methods *methods;

@@ -51,6 +51,7 @@ static double square(double complex z)
 static bool is_hermitian(ritz_context *ctx, const ritz_csr *m, double largest, int64_t longest)
 {
     const ritz_block difference = take_small(ctx, m->type, m->rows, 1);
+    double *row_sizes = take_small(ctx, RITZ_F64, m->rows, 1).data;
     if (failed(ctx)) return false;
     const double unit = 1 / fmax(largest, DBL_MIN);
     double size = 0, asymmetry = 0;
@@ -62,11 +63,17 @@ static bool is_hermitian(ritz_context *ctx, const ritz_csr *m, double largest, i
             const double complex a = unit * csr_value(m, at);
             sum += a * probe(col);
             size += square(a * z);
+            row_sizes[row] += fabs(creal(a)) + fabs(cimag(a));
             set_entry(difference, col, 0, entry(difference, col, 0) - conj(a) * z);
         }
         set_entry(difference, row, 0, entry(difference, row, 0) + sum);
     }
-    for (int64_t row = 0; row < m->rows; row++) asymmetry += square(entry(difference, row, 0));
+    const double row_tolerance = row_asymmetry(m->type);
+    for (int64_t row = 0; row < m->rows; row++) {
+        const double complex d = entry(difference, row, 0);
+        asymmetry += fabs(creal(d)) + fabs(cimag(d)) > row_tolerance * row_sizes[row] ? INFINITY : square(d);
+    }
+    pool_give(ctx, row_sizes);
     pool_give(ctx, difference.data);
     const double own_rounding = sqrt((double)longest) * DBL_EPSILON;
     return sqrt(asymmetry) <= (ROUNDING_ASYMMETRY * ritz_type_epsilon(m->type) + own_rounding) * sqrt(size);
@@ -96,11 +103,10 @@ csr_summary inspect_csr(ritz_context *ctx, const ritz_csr *m)
     int64_t first_bad = count;
     double largest = 0;
     bool is_complex = false, needs_double = false;
-#pragma omp parallel for num_threads(ctx->device.threads) if (count > 100000) reduction(min          \
-                                                                                        : first_bad) \
-    reduction(max                                                                                    \
-              : largest) reduction(||                                                                \
-                                   : is_complex, needs_double)
+    // clang-format off
+#pragma omp parallel for num_threads(ctx->device.threads) if (count > 100000) \
+    reduction(min : first_bad) reduction(max : largest) reduction(|| : is_complex, needs_double)
+    // clang-format on
     for (int64_t at = 0; at < count; at++) {
         const double re = creal(csr_value(m, at)), im = cimag(csr_value(m, at));
         if (csr_column(m, at) < 0 || csr_column(m, at) >= m->cols || !isfinite(re) || !isfinite(im))

@@ -176,7 +176,8 @@ static void inspect_entries(ritz_operator *A)
     for (int64_t i = 0; i < A->rows && !failed(ctx); i++) {
         if (!isfinite(norms[2 * i])) fail(ctx, RITZ_NOT_FINITE, "row %" PRId64 " holds NaN or Inf", i);
         size = hypot(size, norms[2 * i]);
-        asymmetry = hypot(asymmetry, norms[2 * i + 1]);
+        asymmetry =
+            norms[2 * i + 1] > row_asymmetry(A->type) * norms[2 * i] ? INFINITY : hypot(asymmetry, norms[2 * i + 1]);
         A->lacks[TWIN] |= !suits_single(norms[2 * i]);
     }
     if (size > 0) A->size = size / sqrt((double)A->rows);

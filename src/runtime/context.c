@@ -38,7 +38,8 @@ void begin_call(ritz_context *ctx, const char *name)
 {
     const char *outer_phase = current_call(ctx)->phase;
     if (ctx->depth++ < MAX_CALL_DEPTH)
-        *current_call(ctx) = (call){.name = name, .scope = pool_open_scope(ctx), .phase = outer_phase};
+        *current_call(ctx) =
+            (call){.name = name, .scope = pool_open_scope(ctx), .phase = outer_phase, .status_before = ctx->status};
     if (ctx->unusable) {
         ctx->status = ctx->unusable;
     } else if (ctx->depth == 1) {
@@ -62,9 +63,9 @@ ritz_status end_call(ritz_context *ctx)
         pool_trim(ctx, ctx->pool.idle_cap);
         d->ops->leave(d);
     }
-    ctx->depth--;
     const ritz_status status = ctx->status;
-    ctx->status = RITZ_OK;
+    ctx->status = ctx->depth > 1 ? current_call(ctx)->status_before : RITZ_OK;
+    ctx->depth--;
     return status;
 }
 

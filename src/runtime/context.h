@@ -20,6 +20,7 @@ typedef struct call {
     const char *name;
     pool_mark scope;
     const char *phase;
+    ritz_status status_before; /* of the call around it, which keeps its own failure and is spared this one's */
 } call;
 
 struct ritz_context {

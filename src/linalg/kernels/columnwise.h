@@ -25,10 +25,13 @@ typedef struct norm_args {
     double *norms;
 } norm_args;
 
+enum { COLUMNS_BY_VALUE = 64 };
+
 typedef struct update_args {
     view x, y;
-    const ritz_complex *alpha, *beta;
     double *norms;
+    const ritz_complex *alpha, *beta; /* or NULL, for the following */
+    ritz_complex few_alpha[COLUMNS_BY_VALUE], few_beta[COLUMNS_BY_VALUE];
 } update_args;
 
 typedef struct parts_args {
@@ -109,8 +112,9 @@ RITZ_INLINE void update_column(const update_args *a, int64_t j, span rows, tally
 {
     const scalar *x = column(a->x, j);
     scalar *y = column(a->y, j);
-    const pack alpha = spread_number(a->alpha[j]), beta = spread_number(a->beta[j]);
-    const bool reads_y = a->beta[j].re != 0 || a->beta[j].im != 0;
+    const ritz_complex of_x = a->alpha ? a->alpha[j] : a->few_alpha[j], of_y = a->beta ? a->beta[j] : a->few_beta[j];
+    const pack alpha = spread_number(of_x), beta = spread_number(of_y);
+    const bool reads_y = of_y.re != 0 || of_y.im != 0;
     FOR_EACH(i, rows) {
         const pack result = mad(alpha, load(x, i), reads_y ? mul(beta, load(y, i)) : zero());
         store(y, i, result);
