@@ -209,7 +209,7 @@ static void any_cap_on_right_hand_sides_gives_the_same_bits(fixture *f)
                 const solution s = solve_variant(f, k, variant, a, b, deflation);
                 if (cap == 7) whole[variant] = s;
                 EXPECT(ritz_status_has_answer(s.report.status));
-                EXPECT_EQUAL(s.report.batches, (7 + cap - 1) / cap);
+                EXPECT_EQUAL(s.report.batches, ceil(7.0 / (double)cap));
                 EXPECT(same_bits(s.x, whole[variant].x));
                 for (int64_t j = 0; j < b.cols; j++) {
                     EXPECT_EQUAL(s.columns[j].iterations, whole[variant].columns[j].iterations);

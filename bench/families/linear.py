@@ -1,5 +1,6 @@
 """The peers of GMRES, MINRES, LSMR and BiCGStab. None mixes precisions, so for those cases they run CG in double."""
 
+import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -61,12 +62,18 @@ class System:
         return self.method_of(cupyx.scipy.sparse.linalg, matrix, b, self.options(peer), gpu.synchronize)
 
     def method_of(self, module: Any, a: Array, b: Array, options: dict[str, Any], wait: Callable[[], None]) -> Methods:
+        solver = getattr(module, self.method, None)
+        if not solver:
+            return {}
+        if "tol" in inspect.signature(solver).parameters:  # as some of CuPy's solvers still name it
+            options = {name.replace("rtol", "tol"): value for name, value in options.items()}
+
         def solve(_: int) -> Array:
-            x = getattr(module, self.method)(a, b, **options)[0]
+            x = solver(a, b, **options)[0]
             wait()
             return x
 
-        return {self.method: solve} if hasattr(module, self.method) else {}
+        return {self.method: solve}
 
     def error(self, x: Array) -> float:
         """How far the true residual is over the tolerance, or from that of Ritz's iterate."""

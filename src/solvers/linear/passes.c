@@ -181,7 +181,8 @@ static pass iterate_until_stopped(driver *d)
         }
         const bool is_stale = d->records.read < d->stale;
         const system_column *columns = feed_read(ctx, &d->records);
-        if (columns && d->o.monitor) tell_monitor(d, columns);
+        if (!columns) return (pass){steps, false};
+        if (d->o.monitor) tell_monitor(d, columns);
         const census count = take_census(d, columns);
         d->most_left = count.most_left;
         if (d->cancelled || !count.most_left) return (pass){steps, false};
