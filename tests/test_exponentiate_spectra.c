@@ -140,6 +140,40 @@ static void a_faint_mode_that_outgrows_the_rest_is_found(fixture *f)
     }
 }
 
+/* Near zero by its series, and elsewhere by its recurrence. */
+static number scalar_phi(int p, long double complex z)
+{
+    long double complex series = 0, term = 1, recurred = cexpl(z);
+    for (int k = 1; k <= p; k++) {
+        recurred = (recurred - term) / z;
+        term /= k;
+    }
+    for (int k = 1; k < 100; k++) {
+        series += term;
+        term *= z / (p + k);
+    }
+    return (number)(cabsl(z) < p + 1 ? series : recurred);
+}
+
+/* They are tiny beside v, and beside the exponential where that grows. */
+static void high_phi_functions_are_accurate_to_their_own_size(fixture *f)
+{
+    double rates[150];
+    for (int64_t i = 0; i < COUNT(rates); i++) rates[i] = i ? random_real() : 2;
+    const sparse a = diagonal_matrix(f->type, COUNT(rates), rates);
+    const matrix v = filled(f->type, a.rows, 1, 1), expected = filled(RITZ_C128, a.rows, 1, 0);
+    const number times[] = {0.02, -2, 40, -70, 300 * I};
+    const int orders[] = {1, 3, RITZ_MAX_PHI};
+    for (int64_t i = 0; i < COUNT(times) * COUNT(orders); i++) {
+        const number t = times[i / COUNT(orders)];
+        const int p = orders[i % COUNT(orders)];
+        label("phi_%d at t = %g%+gi", p, creal(t), cimag(t));
+        for (int64_t k = 0; k < a.rows; k++)
+            AT(expected, k, 0) = scalar_phi(p, (long double complex)t * a.entries[k].value);
+        expect_evolved(evolve(f, csr_operator(f, a), t, v, (ritz_exponentiate_options){.phi = p}), expected, 0);
+    }
+}
+
 /* A pulse grows by a factor of millions as it is carried along, and then leaves. */
 static void a_hump_is_crossed_or_named(fixture *f)
 {
@@ -300,6 +334,7 @@ int main(void)
         TEST(a_zero_of_the_last_coefficient_is_no_convergence, COMPLEX_TYPES),
         TEST(a_stiff_decay_keeps_its_slow_modes, REAL_TYPES),
         TEST(a_faint_mode_that_outgrows_the_rest_is_found, DOUBLE_TYPES),
+        TEST(high_phi_functions_are_accurate_to_their_own_size, ALL_TYPES),
         TEST(a_hump_is_crossed_or_named, DOUBLE_TYPES),
         TEST(units_do_not_matter, ALL_TYPES),
         TEST(growth_and_decay_may_span_the_whole_range, ALL_TYPES),

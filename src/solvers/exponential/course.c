@@ -106,6 +106,7 @@ static void load_flow(navigator *n, const course *c, int64_t p, int phi, double 
     flow *f = &n->flow;
     f->direction = n->ray.direction;
     f->order = phi + c->size;
+    f->chain = phi;
     f->band = n->bases.A->hermitian ? 1 : f->order;
     for (int64_t j = 0; j < f->order; j++)
         for (int64_t i = max64(0, j - f->band); i < min64(j + 2, f->order); i++) {
@@ -184,20 +185,25 @@ static void write_exponentials(navigator *n, course *c, int64_t p, double length
     }
 }
 
-/* The weight of a stride is exact. The norm is taken to fall exponentially from its higher end. */
+/* About the logarithm of the integral of (1 - s / T)^(phi-1) / (phi-1)! |x(s)| / T over a stride: the peak of the
+ * integrand times its width. */
+static double log_mass(const course *c, double T, sample from, sample to)
+{
+    const double power = c->phi - 1, h = to.s - from.s, left = T - c->s - from.s;
+    const double rate = (to.log_norm - from.log_norm) / h,
+                 rest = rate > 0 ? fmin(left, fmax(left - h, power / rate)) : left;
+    const double fall = power ? power / rest : 0, sharpness = fmax(fabs(rate - fall), 0.4 * fall / sqrt(power + 1));
+    double weight = fmin(h, 1 / sharpness) / T;
+    for (int k = 1; k < c->phi; k++) weight *= rest / T / k;
+    return log(weight) + from.log_norm + rate * (left - rest);
+}
+
 static void integrate_errors(const navigator *n, const course *c, double T, double length, integral *sum)
 {
     const survey *v = &n->survey;
-    double factorial = 1;
-    for (int k = 2; k <= c->phi; k++) factorial *= k;
     for (int64_t i = 0; i < v->count && v->samples[i].s < length; i++) {
-        const sample from = v->samples[i],
-                     to = sample_at(v, i + 1 < v->count ? fmin(v->samples[i + 1].s, length) : length);
-        const double left = T - c->s - from.s;
-        const double weight =
-            -pow(left / T, c->phi) * expm1(c->phi * log1p(-fmin(1, (to.s - from.s) / left))) / factorial;
-        const double mass = weight * magnitude(c, c->log_growth + fmax(from.log_norm, to.log_norm)) /
-                            fmax(1, fabs(to.log_norm - from.log_norm));
+        const sample to = sample_at(v, i + 1 < v->count ? fmin(v->samples[i + 1].s, length) : length);
+        const double mass = magnitude(c, c->log_growth + log_mass(c, T, v->samples[i], to));
         if (!(mass > 0)) continue;
         const error_estimate e = error_at(c, to);
         *sum = (integral){sum->mass + mass,
@@ -219,8 +225,8 @@ static void add_to_phi(navigator *n, const course *c, int64_t p, int64_t i, doub
     }
     start_point(&n->flow, &n->cursor);
     move_point(&n->flow, &n->cursor, s);
-    point_coefficients(&n->flow, n->cursor, back, n->coefficients);
-    write_result(n, c, p, n->ray.stops[i], n->cursor.log_norm, n->coefficients + c->phi);
+    const double log_norm = point_coefficients(&n->flow, n->cursor, back, n->coefficients);
+    write_result(n, c, p, n->ray.stops[i], log_norm, n->coefficients);
 }
 
 /* Writes the results that lie within length, and the start of the next basis if the way is longer. */

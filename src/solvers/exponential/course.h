@@ -36,11 +36,12 @@ typedef struct course {
     ritz_status status; /* why it had to hurry, if it did */
     int64_t next_stop, steps, substeps;
     double s, last_substep;
-    double v_norm, log_growth; /* the norm at s is v_norm exp(log_growth) */
-    error_estimate carried;    /* at s */
-    error_estimate committed;  /* the same, had no error grown after its substep */
-    error_estimate worst;      /* at any stop */
-    double distance;           /* of its furthest result from that of the pass before */
+    double v_norm;
+    long double log_growth;   /* the norm at s is v_norm exp(log_growth) */
+    error_estimate carried;   /* at s */
+    error_estimate committed; /* the same, had no error grown after its substep */
+    error_estimate worst;     /* at any stop */
+    double distance;          /* of its furthest result from that of the pass before */
 
     /* Of the basis being grown. */
     int64_t size, next_test;

@@ -10,6 +10,8 @@
 /* stride |H - shift I|: the series cancels little, and no oscillation fits between the ends of a stride. */
 static const double STRIDE = 2;
 
+static const double NEGLIGIBLE_SQUARE = 0x1p-108;
+
 enum {
     MOST_TERMS = 30,
     MOST_SHORT_STRIDES = 256,
@@ -36,9 +38,14 @@ size_t flow_memory(const ritz_context *ctx, int64_t most, int points)
            (ctx->device.is_gpu ? 0 : 2 * small_memory(ctx, RITZ_C128, most, most));
 }
 
-static double square(double complex z)
+/* A complex number in one vector register, where the compiler would keep its parts in two. */
+typedef double pair __attribute__((vector_size(2 * sizeof(double)), aligned(sizeof(double)), may_alias));
+
+static double sum_of_squares(const pair *x, int64_t first, int64_t end)
 {
-    return creal(z) * creal(z) + cimag(z) * cimag(z);
+    pair sum = {0, 0};
+    for (int64_t i = first; i < end; i++) sum += x[i] * x[i];
+    return sum[0] + sum[1];
 }
 
 static int64_t row_start(int64_t i)
@@ -79,9 +86,7 @@ void prepare_flow(flow *f)
 /* Returns the logarithm of the norm that it divided by. */
 static double normalize_numbers(double complex *x, int64_t count)
 {
-    double sum = 0;
-    for (int64_t i = 0; i < count; i++) sum += square(x[i]);
-    const double norm = fmax(sqrt(sum), DBL_MIN), inverse = 1 / norm;
+    const double norm = fmax(sqrt(sum_of_squares((pair *)x, 0, count)), DBL_MIN), inverse = 1 / norm;
     for (int64_t i = 0; i < count; i++) x[i] *= inverse;
     return log(norm);
 }
@@ -96,9 +101,6 @@ void copy_point(const flow *f, point from, point *to)
 {
     *to = (point){from.s, from.log_norm, memcpy(to->x, from.x, (size_t)f->order * sizeof *from.x)};
 }
-
-/* A complex number in one vector register, where the compiler would keep its parts in two. */
-typedef double pair __attribute__((vector_size(2 * sizeof(double)), aligned(sizeof(double)), may_alias));
 
 static pair times_i(pair z)
 {
@@ -130,12 +132,12 @@ static void multiply_by_matrix(const flow *f, const pair *x, pair *y)
         y[i] = diagonal[-1] * x[i - 1] + diagonal[0] * x[i] + diagonal[1] * x[i + 1];
 }
 
-/* x = exp(h d (H - shift I)) x, for |x| = 1 */
+/* x = exp(h d (H - shift I)) x, for |x| = 1. The rows after a chain are accurate to their own size. */
 static void sum_series(const flow *f, double h, double complex *x)
 {
     const int64_t n = f->order;
     pair *sum = (pair *)x, *term = memcpy(f->work, x, (size_t)n * sizeof *x), *product = term + n;
-    for (int k = 1; k <= MOST_TERMS; k++) {
+    for (int k = 1; k <= MOST_TERMS + f->chain; k++) {
         const double re = h / k * creal(f->direction), im = h / k * cimag(f->direction);
         pair squares = {0, 0};
         multiply_by_matrix(f, term, product);
@@ -145,7 +147,9 @@ static void sum_series(const flow *f, double h, double complex *x)
             sum[i] += next;
             squares += next * next;
         }
-        if (squares[0] + squares[1] < 0x1p-108) return;
+        if (squares[0] + squares[1] >= NEGLIGIBLE_SQUARE || k < f->chain) continue;
+        if (!f->chain || sum_of_squares(term, f->chain - 1, n) <= NEGLIGIBLE_SQUARE * sum_of_squares(sum, f->chain, n))
+            return;
     }
 }
 
@@ -242,11 +246,15 @@ void move_point(flow *f, point *p, double to)
     end_walk(f, &w);
 }
 
-void point_coefficients(const flow *f, point p, double complex factor, double complex *c)
+double point_coefficients(const flow *f, point p, double complex factor, double complex *c)
 {
+    const int64_t count = f->order - f->chain;
     const double angle = p.s * cimag(f->direction * f->shift);
     factor *= cos(angle) + I * sin(angle);
-    for (int64_t i = 0; i < f->order; i++) c[i] = factor * p.x[i];
+    memcpy(c, p.x + f->chain, (size_t)count * sizeof *c);
+    const double log_share = f->chain ? normalize_numbers(c, count) : 0;
+    for (int64_t i = 0; i < count; i++) c[i] *= factor;
+    return p.log_norm + log_share;
 }
 
 /* Whether x I - sign (H - shift I) has positive pivots. */

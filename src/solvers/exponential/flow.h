@@ -6,7 +6,8 @@
 
 /* x(s) = exp(log_norm + i s Im(d shift)) x, with |x| = 1, so that no growth or decay leaves the range. */
 typedef struct point {
-    double s, log_norm;
+    double s;
+    long double log_norm; /* a sum of many terms, whose absolute error is a relative one of the result */
     double complex *x;
 } point;
 
@@ -14,6 +15,7 @@ typedef struct flow {
     ritz_context *ctx;
     double complex direction;
     int64_t order, band; /* H has band diagonals above its main one */
+    int64_t chain;       /* leading rows that only drive the others, and may be far larger */
     double *re, *im;     /* H - shift I, by rows of this order */
     bool is_real;
     double complex shift;
@@ -26,7 +28,7 @@ flow take_flow(ritz_context *ctx, int64_t most);
 point take_point(ritz_context *ctx, int64_t most);
 size_t flow_memory(const ritz_context *ctx, int64_t most, int points);
 
-/* Set order and band, then every entry from the subdiagonal to the band's edge, then call prepare_flow. */
+/* Set order, band and chain, then every entry from the subdiagonal to the band's edge, then call prepare_flow. */
 static inline void set_flow_entry(flow *f, int64_t i, int64_t j, double complex h)
 {
     f->re[i * f->order + j] = creal(h);
@@ -57,8 +59,8 @@ void end_walk(const flow *f, const walk *w);
 
 void move_point(flow *f, point *p, double to);
 
-/* Multiplies p->x by its phase and by a factor, for use as coefficients. */
-void point_coefficients(const flow *f, point p, double complex factor, double complex *c);
+/* Writes factor x(s), without the chain, as exp(the result) c with |c| = |factor|. */
+double point_coefficients(const flow *f, point p, double complex factor, double complex *c);
 
 /* The largest real part among the eigenvalues of d H, at most slack too high, for a real symmetric tridiagonal H. */
 double fastest_rate(const flow *f, double slack);
