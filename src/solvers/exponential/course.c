@@ -144,7 +144,7 @@ static void write_result(navigator *n, const course *c, int64_t p, stop to, doub
     const double largest = is_single(n) ? FLT_MAX : DBL_MAX, scale = magnitude(c, c->log_growth + log_norm);
     if (!(scale <= largest) && c->status == RITZ_OK)
         fail(n->flow.ctx, RITZ_NOT_FINITE, "column %" PRId64 " overflows: at |t| = %g its norm is about 10^%.4g",
-             n->first_column + p, to.s, log10(c->v_norm) + (c->log_growth + log_norm) / M_LN10);
+             n->first_column + p, to.s, log10(c->v_norm) + (double)(c->log_growth + log_norm) / M_LN10);
     const target t = {column_of(to.y, p).data, p, c->size, scale <= largest ? scale : sqrt(largest),
                       .adds = c->phi && c->substeps};
     combine_basis(&n->bases, t, x);
