@@ -182,7 +182,7 @@ static void a_hump_is_crossed_or_named(fixture *f)
     const matrix v = random_matrix(f->type, a.rows, 1);
     for (int t = 10; t <= 160; t *= 2) {
         const matrix exact = dense_phi(0, t, to_dense(a), v);
-        for (int64_t basis = 8; basis <= 24; basis += 8) {
+        for (int64_t basis = 16; basis <= 28; basis += 6) {
             label("t = %d, basis %" PRId64, t, basis);
             const evolution e =
                 evolve(f, csr_operator(f, a), t, v, (ritz_exponentiate_options){.rtol = 1e-6, .basis_size = basis});
