@@ -151,14 +151,14 @@ static void a_symmetric_start_does_not_hide_lower_values(fixture *f)
     EXPECT_EQUAL(lobpcg_pairs_from(f, spins, all_up, (ritz_lobpcg_options){.trust_start = true}).values[0], 2);
 }
 
-static double random_value(int kind, int64_t i)
+static double random_value(ritz_type type, int kind, int64_t i)
 {
     switch (kind) {
     case 0: return random_real();
     case 1: return (double)random_integer(-2, 2);                                        /* repeated, and singular */
     case 2: return (double)random_integer(1, 4) + pow(10, -12 + 4 * random_real());      /* tight clusters */
     case 3: return i % 2 ? 0 : 1 + random_real();                                        /* half of them zero */
-    case 4: return i ? random_real() : 1e4;                                              /* an outlier */
+    case 4: return i ? random_real() : pow(ritz_type_epsilon(type), -0.25);              /* an outlier */
     case 5: return 1 + (double)random_integer(0, 3) * (i % 2 ? 1 : 0x1p-51 * (double)i); /* a few roundings apart */
     default: return copysign(pow(10, 3 * random_real()), random_real());                 /* badly scaled */
     }
@@ -167,21 +167,23 @@ static double random_value(int kind, int64_t i)
 static matrix with_spectrum(ritz_type type, int64_t n, int kind, double condition)
 {
     const matrix d = identity(ritz_type_is_complex(type) ? RITZ_C128 : RITZ_F64, n);
-    for (int64_t i = 0; i < n; i++) AT(d, i, i) = condition ? pow(condition, random_real() / 2) : random_value(kind, i);
+    for (int64_t i = 0; i < n; i++)
+        AT(d, i, i) = condition ? pow(condition, random_real() / 2) : random_value(type, kind, i);
     return hermitian_part(converted(type, similar_to(d, 1)));
 }
 
 static void random_problems_agree_with_lapack(fixture *f)
 {
-    for (int seed = 0; seed < 7 * seeds(16); seed++) {
+    for (int seed = 0; seed < 7 * seeds(24); seed++) {
         const size_t mark = ownership_mark();
         reseed(seed);
         const int kind = seed % 7;
         const int64_t n = random_integer(1, seed % 3 ? 70 : 12), m = random_integer(1, n < 10 ? n : 10);
         label("seed %d: %" PRId64 " of %" PRId64, seed, m, n);
         const matrix a = with_spectrum(f->type, n, kind, 0);
-        const pencil p =
+        pencil p =
             random_integer(0, 2) ? standard_pencil(f, a) : general_pencil(f, a, with_spectrum(f->type, n, 0, 100));
+        p.resolution = kind == 2 ? 1e-8 : 0;
         const ritz_lobpcg_options options = {
             .which = (ritz_which)random_integer(0, 1), .wanted = random_integer(0, m), .seed = seed};
         const matrix start = random_matrix(f->type, n, m);
@@ -193,6 +195,19 @@ static void random_problems_agree_with_lapack(fixture *f)
             expect_honest_block(p, e);
         else
             expect_extreme_block(p, e);
+        release_since(mark);
+    }
+}
+
+/* Rounding feeds the other copies into P, where they threaten first the residuals and then the orthogonality. */
+static void a_value_may_have_more_copies_than_the_block_has_columns(fixture *f)
+{
+    for (int seed = 0; seed < 2 * seeds(30); seed++) {
+        label("seed %d", seed);
+        const size_t mark = ownership_mark();
+        const pencil p = standard_pencil(f, with_spectrum(f->type, 60, seed % 2 ? 1 : 3, 0));
+        const matrix start = random_matrix(f->type, 60, 6);
+        expect_extreme_block(p, lobpcg_pairs_from(f, p, start, (ritz_lobpcg_options){.seed = seed}));
         release_since(mark);
     }
 }
@@ -252,6 +267,7 @@ int main(void)
         TEST(units_do_not_matter, ALL_TYPES),
         TEST(a_symmetric_start_does_not_hide_lower_values, ALL_TYPES),
         TEST(random_problems_agree_with_lapack, ALL_TYPES),
+        TEST(a_value_may_have_more_copies_than_the_block_has_columns, ALL_TYPES),
         TEST(wide_blocks_agree_with_lapack, ALL_TYPES),
         TEST(the_lund_pair_gives_its_reference_values, DOUBLE_TYPES),
     };

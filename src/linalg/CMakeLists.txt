@@ -3,4 +3,4 @@ ritz_add_kernels(linalg HEADERS kernels/after_product.h kernels/basis.h kernels/
 target_sources(ritz PRIVATE convert.c entries.c inverse.c ordering.c relatives.c)
 ritz_add_kernels(linalg HEADERS kernels/convert.h TYPES f64 f32)
 target_sources(ritz PRIVATE batch.c eigenvectors.c)
-ritz_add_kernels(linalg HEADERS kernels/eigenvectors.h kernels/cholesky.h kernels/slices.h)
+ritz_add_kernels(linalg HEADERS kernels/householder.h kernels/cholesky.h kernels/slices.h)

@@ -69,6 +69,15 @@ static batch sliced(batch x, int64_t slices)
     return (batch){ritz_rows(x.first, 0, height), x.count * slices, height};
 }
 
+/* A GPU shares out one product well enough, and the matrices of a batch are slices already. */
+void sliced_multiply(ritz_context *ctx, batch x, batch c, batch y, int64_t slices)
+{
+    if (ctx->device.is_gpu || y.count > 1)
+        batch_multiply(ctx, 1, x, c, 0, y);
+    else
+        batch_multiply(ctx, 1, sliced(x, slices), (batch){c.first, slices, 0}, 0, sliced(y, slices));
+}
+
 void sliced_inner_products(ritz_context *ctx, batch x, batch y, batch c, batch partial)
 {
     const int64_t slices = partial.count / c.count;

@@ -68,6 +68,7 @@ void batch_inner_products(ritz_context *ctx, batch x, batch y, batch c);
  * products go to partial, a stack with a matrix for each. Their number must divide the rows: pad those with zeros to
  * sliced_rows. */
 void sliced_inner_products(ritz_context *ctx, batch x, batch y, batch c, batch partial);
+void sliced_multiply(ritz_context *ctx, batch x, batch c, batch y, int64_t slices); /* y = x c */
 int64_t slices_for(const ritz_context *ctx, int64_t rows, int64_t cols, int64_t count);
 int64_t sliced_rows(int64_t rows, int64_t slices);
 

@@ -2,11 +2,11 @@
  * CPU has LAPACK, but its reference build runs the GPU's kernels on the smaller orders, so that they are tested. */
 #include "linalg/eigenvectors.h"
 
-#include "linalg/kernels/eigenvectors.h"
+#include "linalg/kernels/householder.h"
 
 static size_t reduction_room(ritz_type type, int64_t n)
 {
-    return room_bytes((size_t)(n * (n + 1) / 2 + 2 * n + LARGEST_CREW) * ritz_type_size(type) +
+    return room_bytes((size_t)(n * (n + 1) / 2 + 3 * n + LARGEST_CREW) * ritz_type_size(type) +
                       MOST_TEAMS * sizeof(double));
 }
 
@@ -38,7 +38,7 @@ bool eigensolver_is_capturable(const ritz_context *ctx, ritz_type type, int64_t 
 /* As many vectors as take the place of the reduction's own. */
 static int64_t reflected_together(int64_t n)
 {
-    return min64(8, 2 + LARGEST_CREW / max64(n, 1));
+    return min64(8, 3 + LARGEST_CREW / max64(n, 1));
 }
 
 /* For one matrix, enough for any of the four kernels. */
@@ -97,16 +97,18 @@ static void run_own_kernels(ritz_context *ctx, const eigensolver *s, int64_t n, 
     const int64_t count = s->library.count;
     const batch input = eigensolver_input(s, n), overlaps = batch_corner(input, m, m);
     const batch vectors = batch_corner(s->vectors, n, m), twins = batch_rows(batch_columns(s->vectors, m, m), 0, n);
-    eigenvectors_args a = {views_of(input),
-                           views_of(vectors),
-                           views_of(twins),
-                           n,
-                           m,
-                           reflected_together(n),
-                           s->numbers,
-                           numbers_of(n, m),
-                           room_in(ctx, s->spill, reduction_room(type, n))};
-    RUN(ctx, batch_reduce, over_crews(type, count, (n > 64 ? 8 : 4) * ceil_div(n, 32) * 32, n * n * n, a.room), &a);
+    eigenvectors_args a = {.matrices = views_of(input),
+                           .vectors = views_of(vectors),
+                           .twins = views_of(twins),
+                           .order = n,
+                           .wanted = m,
+                           .together = reflected_together(n),
+                           .numbers = s->numbers,
+                           .numbers_step = numbers_of(n, m)};
+
+    const int64_t teams = (n > 64 ? 8 : 4) * ceil_div(n, 32) + 1; /* several for each 32 rows, and a free one */
+    a.room = room_in(ctx, s->spill, reduction_room(type, n));
+    RUN(ctx, batch_reduce, over_crews(type, count, 32 * teams, n * n * n, a.room), &a);
     a.room = room_in(ctx, s->spill, 2 * (size_t)n * sizeof(double));
     RUN(ctx, batch_multisect, over_crews(type, count * m, 128, 64 * n, a.room), &a);
     a.room = room_in(ctx, s->spill, iteration_room(n, m));

@@ -100,7 +100,7 @@ void expect_extreme_block(pencil p, block_pairs e)
     EXPECT_OK(e.report.status);
     expect_honest_block(p, e);
     EXPECT_EQUAL(e.report.converged, wanted_of(e));
-    const double bound = sqrt((double)wanted_of(e) * p.condition_b) * e.report.residual;
+    const double bound = p.resolution + sqrt((double)wanted_of(e) * p.condition_b) * e.report.residual;
     for (int64_t j = 0; j < wanted_of(e); j++) {
         const double exact = p.values[e.options.which == RITZ_LARGEST ? p.a.rows - 1 - j : j];
         EXPECT_AT_MOST(fabs(e.values[j] - exact), bound + 16 * rounding_of(p, e, j));

@@ -10,6 +10,7 @@ typedef struct pencil {
     ritz_operator *A, *B;
     double *values; /* all of them, rising, by LAPACK */
     double norm_a, norm_b, condition_b;
+    double resolution; /* or zero: values this close are too close to the tolerance to be ranked */
 } pencil;
 
 pencil standard_pencil(fixture *f, matrix a);

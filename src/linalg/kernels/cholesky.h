@@ -11,7 +11,7 @@ typedef struct cholesky_args {
     views t;
     int64_t order;
     int64_t above; /* rows above gram, which are zeroed if it is unfit, lest their NaN spread */
-    double shift;  /* relative to the diagonal of gram. Without one, that diagonal should be near 1 */
+    double shift;  /* relative to the diagonal of gram. Without one, a column under unit length counts as cancelled */
     double growth; /* the limit on the squared norm of a column of T, in the same scale */
     int32_t *dead; /* set for each column that is now zero */
     int64_t dead_step;
@@ -26,7 +26,15 @@ typedef struct cholesky_args {
 RITZ_INLINE real unit_of(const cholesky_args *a, int64_t p, int j)
 {
     const double square = real_entry(a->gram, p, j, j), least = REAL_BYTES == 8 ? DBL_MIN : FLT_MIN;
-    return !(square >= least) ? 0 : a->shift > 0 ? (real)(1 / sqrt(square)) : 1;
+    return !(square >= least) ? 0 : a->shift > 0 || square > 1 ? (real)(1 / sqrt(square)) : 1;
+}
+
+/* A projection carries over the error in the orthogonality of what it projects on, times the part that it removes. For
+ * that error not to grow from call to call, the last pass must find little left to remove. */
+RITZ_INLINE bool leans(const cholesky_args *a, int64_t p, int j)
+{
+    return a->shift == 0 && a->removed.first.data &&
+           256 * real_entry(a->removed, p, j, j) > real_entry(a->gram, p, j, j);
 }
 
 /* m = the lower triangle of S, scaled and shifted. Returns what it found wrong. */
@@ -35,7 +43,7 @@ RITZ_INLINE int load_gram(const cholesky_args *a, int64_t p, scalar *m, real *un
     const int n = (int)a->order;
     bool negative = false, finite = true;
     BY_CREW(j, 0, n) {
-        units[j] = unit_of(a, p, j);
+        units[j] = leans(a, p, j) ? 0 : unit_of(a, p, j);
         negative |= real_entry(a->gram, p, j, j) < 0;
     }
     negative = crew_count(negative);
@@ -114,7 +122,7 @@ RITZ_INLINE void batch_cholesky(const cholesky_args *a, int64_t p, void *room)
         }
         IN_TEAM(i, faults ? -(int)a->above : 0, 0) store(column_in(a->gram, p, j), i, zero());
         if (team_rank() == 0) a->dead[p * a->dead_step + j] = !kept;
-        dropped |= !kept && units[j] > 0;
+        dropped |= !kept && real_entry(a->gram, p, j, j) > 0;
     }
     const int found = faults | (crew_count(dropped) ? GRAM_DROPPED : 0);
     if (a->findings && crew_rank() == 0) a->findings[p * a->findings_step] |= found;

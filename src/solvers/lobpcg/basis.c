@@ -69,10 +69,10 @@ static rigour lenient(const lobpcg *s)
     return (rigour){32 * ritz_type_epsilon(s->type), INFINITY};
 }
 
-static void transform(const lobpcg *s, batch V, range all, range r, batch T, batch spare)
+static void transform(const lobpcg *s, const space *in, batch V, range all, range r, batch T)
 {
-    const batch result = batch_corner(spare, V.first.rows, r.width);
-    batch_multiply(s->ctx, 1, part(V, all), T, 0, result);
+    const batch result = batch_corner(in->spare, V.first.rows, r.width);
+    sliced_multiply(s->ctx, part(V, all), T, result, in->partial.count ? s->slices : 1);
     copy_stacked(s->ctx, result, part(V, r));
 }
 
@@ -102,8 +102,8 @@ static void cholesky_pass(const lobpcg *s, const space *in, int64_t from, range 
     RUN(ctx, batch_cholesky, over_crews(s->type, s->count, 32 * w, w * w * w, args.room), &args);
 
     if (before) batch_multiply(ctx, -1, E, batch_rows(T, before, w), 0, batch_rows(T, 0, before));
-    transform(s, in->V, all, r, T, in->spare);
-    if (rule.shift == 0 && in->BV.first.data != in->V.first.data) transform(s, in->BV, all, r, T, in->spare);
+    transform(s, in, in->V, all, r, T);
+    if (rule.shift == 0 && in->BV.first.data != in->V.first.data) transform(s, in, in->BV, all, r, T);
 }
 
 /* v -= along (against' v) */

@@ -94,7 +94,7 @@ static basis rotated(const lobpcg *s, basis b, int64_t directions)
 
 static void rotate(const lobpcg *s, batch from, batch Z, batch to)
 {
-    batch_multiply(s->ctx, 1, batch_columns(from, 0, Z.first.rows), Z, 0, batch_columns(to, 0, Z.first.cols));
+    sliced_multiply(s->ctx, batch_columns(from, 0, Z.first.rows), Z, batch_columns(to, 0, Z.first.cols), s->slices);
 }
 
 /* Moves to the Ritz vectors of the first order columns of Y, and locks those that have converged. */

@@ -8,6 +8,14 @@
 /* Small matrices are indexed with ints, and have up to three times as many rows. */
 enum { MOST_COLUMNS = 15000 };
 
+/* A real callback would get a complex block's parts side by side, which are not the groups that it expects. */
+static bool check_grouping(const lobpcg *s, const char *name, const ritz_operator *M)
+{
+    return REQUIRE(s->ctx, s->count == 1 || !M->calls_back || M->type == s->type,
+                   "%s is a callback for %s, but the batch is %s", name, ritz_type_name(M->type),
+                   ritz_type_name(s->type));
+}
+
 static bool check_partner(const lobpcg *s, const char *name, const ritz_operator *M)
 {
     ritz_context *ctx = s->ctx;
@@ -16,7 +24,8 @@ static bool check_partner(const lobpcg *s, const char *name, const ritz_operator
                           "%s is %" PRId64 " x %" PRId64 ", but A has %" PRId64 " rows", name, M->rows, M->cols,
                           s->A->rows) &&
                   REQUIRE(ctx, M->type == s->type || M->type == ritz_type_real(s->type), "%s is %s, but x is %s", name,
-                          ritz_type_name(M->type), ritz_type_name(s->type)));
+                          ritz_type_name(M->type), ritz_type_name(s->type)) &&
+                  check_grouping(s, name, M));
 }
 
 static bool check_options(const lobpcg *s)
@@ -24,7 +33,7 @@ static bool check_options(const lobpcg *s)
     ritz_context *ctx = s->ctx;
     const ritz_lobpcg_options *o = &s->o;
     return check_square(s->A) && REQUIRE(ctx, s->A->hermitian, "A is not Hermitian, or not declared so") &&
-           check_partner(s, "B", o->B) &&
+           check_grouping(s, "A", s->A) && check_partner(s, "B", o->B) &&
            REQUIRE(ctx, !o->B || o->B->hermitian, "B is not Hermitian, or not declared so") &&
            check_partner(s, "the preconditioner", o->preconditioner) &&
            REQUIRE(ctx, !o->preconditioner || !o->precondition,

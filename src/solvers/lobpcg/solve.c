@@ -80,18 +80,18 @@ static bool nothing_is_missing(const lobpcg *s, int64_t p)
 static void begin_search(const lobpcg *s, int64_t p)
 {
     s->problems[p].searching = s->problems[p].renew = true;
+    s->verdicts[p] = (verdict){.residual = INFINITY};
     for (int64_t i = p * s->m; i < (p + 1) * s->m; i++) s->values_before[i] = s->pairs[i].value;
 }
 
-/* Gives problem p its status, or returns true if it is to go on. */
+/* Gives problem p its status, or returns true if it is to go on. Even a stall gets one new start, without P. */
 static bool judge(const lobpcg *s, int64_t p)
 {
     lobpcg_problem *problem = &s->problems[p];
     verdict *v = &s->verdicts[p];
     const double miss = worst_miss(s, p);
     if (miss > 0 && v->status != RITZ_STAGNATED) {
-        v->strikes = miss < v->residual / 2 ? 0 : v->strikes + 1;
-        if (problem->stage == STALLED) v->strikes = MOST_STRIKES;
+        v->strikes = miss < v->residual / 2 ? 0 : problem->stage == STALLED ? MOST_STRIKES : v->strikes + 1;
         v->residual = miss;
     }
 

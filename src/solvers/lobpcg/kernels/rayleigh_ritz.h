@@ -32,13 +32,14 @@ RITZ_INLINE double complete_hermitian(views h, int64_t p, int n)
     return crew_max(largest);
 }
 
-/* E = sign H / |H|. A dead column of Y gets a value above all of X's, so that it is never chosen. */
+/* E = sign H / |H|, plus the damping. A dead column of Y gets a value above all of X's, so that it is never chosen. */
 RITZ_INLINE void lobpcg_pose(const rayleigh_ritz_args *a, int64_t p, void *room)
 {
     (void)room;
     const int n = (int)a->order, m = (int)a->state.m;
     lobpcg_problem *problem = &a->state.problems[p];
     const int32_t *dead = dead_of(&a->state, p);
+    const real damping = (real)problem->damping;
     const bool running = problem->stage == RUNNING;
     const double largest = complete_hermitian(a->h, p, n);
     const bool posed = running && is_finite(largest);
@@ -53,7 +54,8 @@ RITZ_INLINE void lobpcg_pose(const rayleigh_ritz_args *a, int64_t p, void *room)
     const real above = (real)(crew_max(widest_row) + 1);
     BY_TEAMS(j, 0, n) {
         IN_TEAM(i, 0, n) {
-            const pack entry = scale((real)a->state.sign, divide(load(column_in(a->h, p, j), i), unit));
+            const pack entry = mad_real((real)a->state.sign, divide(load(column_in(a->h, p, j), i), unit),
+                                        from_lanes(i == j && j >= m ? damping : 0));
             const pack filler = from_lanes(i != j ? 0 : posed ? above : (real)j / (real)n);
             store(column_in(a->e, p, j), i, posed && !dead[i] && !dead[j] ? entry : filler);
         }

@@ -119,6 +119,21 @@ RITZ_INLINE bool has_stalled(const select_args *a, lobpcg_problem *problem, stan
     return problem->iterations - problem->best_iteration > patience;
 }
 
+/* Where a value has more copies than X has room for, rounding breeds another in P. Once its residual is under the root
+ * of epsilon, Rayleigh-Ritz cannot tell it from those in X and mixes it in: residuals rise while the values stay.
+ * Raising the values of P and W a little keeps it out. That would slow the descent across smaller gaps, so it waits for
+ * the sign. */
+RITZ_INLINE void watch_for_ghosts(const select_args *a, lobpcg_problem *problem, standing now)
+{
+    if (!a->stepped) problem->damping = 0;
+    if (!a->stepped || now.worst < problem->least_residual || now.trace < problem->least_trace - now.noise) {
+        problem->least_residual = now.worst;
+        problem->least_trace = now.trace;
+    } else if (now.worst > 100 * problem->least_residual && problem->least_residual < sqrt(EPSILON) * problem->norm_H) {
+        problem->damping = 1e-3;
+    }
+}
+
 RITZ_INLINE lobpcg_stage next_stage(const select_args *a, lobpcg_problem *problem, standing now)
 {
     if (now.not_finite > 0) problem->findings |= GRAM_NOT_FINITE;
@@ -127,7 +142,8 @@ RITZ_INLINE lobpcg_stage next_stage(const select_args *a, lobpcg_problem *proble
     problem->iterations += a->stepped || problem->complete;
     if (problem->complete || (a->stepped && now.worst == 0)) return MET_GOALS;
     if (problem->iterations >= problem->max_iterations) return SPENT;
-    return !has_stalled(a, problem, now) ? RUNNING : now.above_noise > 0 ? STALLED : AT_NOISE;
+    watch_for_ghosts(a, problem, now);
+    return has_stalled(a, problem, now) ? STALLED : RUNNING;
 }
 
 RITZ_INLINE bool lobpcg_select(const select_args *a, int64_t p, span rows, tally *sums)

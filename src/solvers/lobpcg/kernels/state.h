@@ -13,7 +13,6 @@ enum { BAD_INPUT = 8, BAD_PRECONDITIONER = 16, NO_EIGENVECTORS = 32 };
 typedef enum lobpcg_stage {
     RUNNING,
     MET_GOALS, /* by the recurrence */
-    AT_NOISE,  /* stalled where rounding explains it, so a new start may be lucky */
     STALLED,
     SPENT,
     DEFICIENT, /* a column of X was dropped */
@@ -37,6 +36,7 @@ typedef struct lobpcg_problem {
     double excess;                 /* the largest ratio of a residual to its goal */
     double trace, best_residual, best_trace;
     int64_t best_iteration;
+    double least_residual, least_trace, damping;
 } lobpcg_problem;
 
 typedef struct lobpcg_pair {

@@ -1,8 +1,8 @@
-/* The lowest eigenvectors of small Hermitian matrices: Householder's reduction to a real tridiagonal T, multisection
- * for the values, inverse iteration on all vectors at once, and the reflections back. Parlett, The Symmetric Eigenvalue
- * Problem (1998), chapters 3, 4 and 7. The work on T is in double precision for every type. */
-#ifndef LINALG_KERNELS_EIGENVECTORS_H
-#define LINALG_KERNELS_EIGENVECTORS_H
+/* The lowest eigenvectors of small real tridiagonal matrices T: multisection for the values, and inverse iteration on
+ * all vectors at once. Parlett, The Symmetric Eigenvalue Problem (1998), chapters 3 and 4. It is in double precision
+ * for every type. */
+#ifndef LINALG_KERNELS_TRIDIAGONAL_H
+#define LINALG_KERNELS_TRIDIAGONAL_H
 
 #include "linalg/kernels/batch.h"
 
@@ -31,151 +31,6 @@ RITZ_INLINE tridiagonal tridiagonal_of(const eigenvectors_args *a, int64_t p)
     const tridiagonal t = {d, d + a->order, d + 2 * a->order, z, z + a->order * a->wanted};
     return t;
 }
-
-/* Reduction. The room holds the upper triangle, packed by columns. */
-
-RITZ_INLINE int packed_column(int j)
-{
-    return j * (j + 1) / 2;
-}
-
-RITZ_INLINE void load_triangle(const eigenvectors_args *a, int64_t p, scalar *m)
-{
-    BY_TEAMS(j, 0, (int)a->order) {
-        const scalar *__restrict__ from = column_in(a->matrices, p, j);
-        UNROLL_SOME
-        IN_TEAM(i, 0, j + 1) m[packed_column(j) + i] = from[i];
-    }
-    crew_sync();
-}
-
-/* I - tau v v' takes x to beta times its last unit vector; v is factor x, but for a 1 in the last place. */
-typedef struct KERNEL_SYMBOL(reflector) {
-    double beta;
-    pack tau, factor;
-} reflector;
-
-RITZ_INLINE reflector reflector_for(const scalar *x, int k)
-{
-    tally square = 0;
-    IN_TEAM(i, 0, k) add_square(&square, load(x, i));
-    square = team_sum(square);
-    reflector h = {0, zero(), zero()};
-    if (square < EPSILON * EPSILON * EPSILON * EPSILON) return h;
-    const ritz_complex last = from_scalar(x[k - 1]);
-    h.beta = -copysign(sqrt(square), last.re);
-    const double gap = last.re - h.beta, gap_square = gap * gap + last.im * last.im;
-    const double over_both = 1 / (h.beta * gap_square), over_beta = over_both * gap_square,
-                 over_square = over_both * h.beta;
-    h.tau = spread(to_scalar(-gap * over_beta, -last.im * over_beta));
-    h.factor = spread(to_scalar(gap * over_square, -last.im * over_square));
-    return h;
-}
-
-/* A thread's share of the leading k x k block: some rows, and of those one of several ranges of columns. */
-typedef struct KERNEL_SYMBOL(share) {
-    int row, row_step;
-    int range, ranges, first, end;
-} share;
-
-/* It serves for any smaller k too. */
-RITZ_INLINE share share_of(int k)
-{
-    const int needed = (k + TEAM - 1) / TEAM, bands = needed < crew_teams() ? needed : crew_teams();
-    const int team = crew_rank() / TEAM, most = crew_teams() / bands, ranges = most < 8 ? most : 8;
-    const int range = team / bands, width = (k + ranges - 1) / ranges;
-    const share s = {range < ranges ? team % bands * TEAM + team_rank() : k,
-                     bands * TEAM,
-                     range,
-                     ranges,
-                     range * width,
-                     (range + 1) * width};
-    return s;
-}
-
-/* Writes the share's part of A v, and returns its part of v' A v. */
-RITZ_INLINE double multiply_share(const scalar *m, int k, share s, const scalar *v, scalar *parts)
-{
-    const int end = s.end < k ? s.end : k;
-    tally form[PARTS] = {0};
-    for (int i = s.row; i < k; i += s.row_step) {
-        const int diagonal = i < s.first ? s.first : i < end ? i : end;
-        const scalar *left = m + packed_column(i), *right = m + packed_column(end - 1) + i;
-        pack sum = zero();
-        UNROLL_SOME
-        for (int j = s.first; j < diagonal; j++) sum = mad(conjugate(load(left, j)), load(v, j), sum);
-        UNROLL_SOME
-        for (int j = end - 1; j >= diagonal; right -= j--) sum = mad(load(right, 0), load(v, j), sum);
-        store(parts, s.range * k + i, sum);
-        add_dot(form, load(v, i), sum);
-    }
-    return form[0];
-}
-
-/* A -= w v' + v w' */
-RITZ_INLINE void update_share(scalar *m, int k, share s, const scalar *v, const scalar *w)
-{
-    for (int j = s.row; j < k; j += s.row_step) {
-        scalar *target = m + packed_column(j);
-        const pack v_j = scale(-1, conjugate(load(v, j))), w_j = scale(-1, conjugate(load(w, j)));
-        const int end = s.end <= j ? s.end : j + 1;
-        int i = s.first;
-        for (pack run[4]; i + 4 <= end; i += 4) { /* no store comes between these loads */
-            UNROLL
-            for (int u = 0; u < 4; u++)
-                run[u] = mad(load(w, i + u), v_j, mad(load(v, i + u), w_j, load(target, i + u)));
-            UNROLL
-            for (int u = 0; u < 4; u++) store(target, i + u, run[u]);
-        }
-        for (; i < end; i++) store(target, i, mad(load(w, i), v_j, mad(load(v, i), w_j, load(target, i))));
-        if (PARTS == 2 && j >= s.first && j < end) store(target, j, from_lanes(real_part(load(target, j))));
-    }
-}
-
-/* The room is a number for each team, the triangle, two vectors and LARGEST_CREW parts. */
-RITZ_INLINE void batch_reduce(const eigenvectors_args *a, int64_t p, void *room)
-{
-    const int n = (int)a->order;
-    const tridiagonal t = tridiagonal_of(a, p);
-    double *forms = (double *)room;
-    scalar *m = (scalar *)(forms + MOST_TEAMS), *v = m + packed_column(n), *w = v + n, *parts = w + n;
-    load_triangle(a, p, m);
-    share s = share_of(n);
-    for (int k = n - 1; k > 0; k--) {
-        const scalar *x = m + packed_column(k);
-        const bool has_rows = crew_rank() - team_rank() < k;
-        if (k % 16 == 0) s = share_of(k);
-        reflector h = {0, zero(), zero()};
-        if (has_rows) {
-            scalar *kept = column_in(a->matrices, p, k);
-            h = reflector_for(x, k);
-            BY_CREW(i, 0, k) {
-                const pack entry = i == k - 1 ? from_lanes(1) : mul(h.factor, load(x, i));
-                store(v, i, entry), store(kept, i, entry);
-            }
-            if (crew_rank() == 0) store(kept, k, h.tau), t.e[k - 1] = h.beta;
-        }
-        crew_sync();
-        const double form = team_sum(multiply_share(m, k, s, v, parts));
-        if (team_rank() == 0) forms[crew_rank() / TEAM] = form;
-        crew_sync();
-        if (has_rows) { /* w = tau A v - |tau|^2 (v' A v) v / 2 */
-            const double whole = team_sum(team_rank() < crew_teams() ? forms[team_rank()] : 0);
-            BY_CREW(i, 0, k) {
-                pack sum = zero();
-                UNROLL
-                for (int r = 0; r < 8; r++) sum = add(sum, r < s.ranges ? load(parts, r * k + i) : zero());
-                store(w, i, mad_real((real)(-0.5 * squared(h.tau) * whole), load(v, i), mul(h.tau, sum)));
-            }
-        }
-        crew_sync();
-        update_share(m, k, s, v, w);
-        crew_sync();
-    }
-    BY_CREW(i, 0, n) t.d[i] = real_part(load(m, packed_column(i) + i));
-    if (crew_rank() == 0) t.e[n - 1] = 0;
-}
-CREW_KERNEL(batch_reduce, eigenvectors_args);
 
 /* Values */
 
@@ -340,29 +195,6 @@ RITZ_INLINE void batch_inverse_iterate(const eigenvectors_args *a, int64_t p, vo
         IN_TEAM(i, 0, n) t.z[i + j * n] = z[i + j * stride];
 }
 CREW_KERNEL(batch_inverse_iterate, eigenvectors_args);
-
-/* A team for each vector, whose threads meet only their own entries. The room is the triangle and the vectors. */
-RITZ_INLINE void batch_reflect_back(const eigenvectors_args *a, int64_t group, void *room)
-{
-    const int n = (int)a->order, together = (int)a->together, crews = ((int)a->wanted + together - 1) / together;
-    const int64_t p = group / crews;
-    const int first = (int)(group % crews) * together,
-              end = first + together < a->wanted ? first + together : (int)a->wanted;
-    scalar *m = (scalar *)room;
-    load_triangle(a, p, m);
-    BY_TEAMS(j, first, end) {
-        const double *z = tridiagonal_of(a, p).z + j * n;
-        scalar *x = m + packed_column(n) + (j - first) * n;
-        IN_TEAM(i, 0, n) x[i] = to_scalar(z[i], 0);
-        for (int k = 1; k < n; k++) {
-            const scalar *v = m + packed_column(k);
-            const pack minus_tau = scale(-1, load(v, k)), part = mul(minus_tau, team_dot(v, x, k));
-            IN_TEAM(i, 0, k) store(x, i, mad(load(v, i), part, load(x, i)));
-        }
-        IN_TEAM(i, 0, n) column_in(a->vectors, p, j)[i] = column_in(a->twins, p, j)[i] = x[i];
-    }
-}
-CREW_KERNEL(batch_reflect_back, eigenvectors_args);
 
 #endif
 #endif
