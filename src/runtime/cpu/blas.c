@@ -11,6 +11,36 @@ const char *host_blas_name(void)
     return openblas_get_config();
 }
 
+/* OpenBLAS's pthreads build ignores OpenMP, and would wake a pool of its own from each of our threads. The size of that
+ * pool is one setting for the process, so the first context to need it at one lowers it, and the last restores it. */
+static void hold_pool(bool hold)
+{
+    static int holders, size;
+#pragma omp critical(ritz_blas_pool)
+    {
+        if (hold && holders++ == 0) {
+            size = openblas_get_num_threads();
+            openblas_set_num_threads(1);
+        }
+        if (!hold && --holders == 0) openblas_set_num_threads(size);
+    }
+}
+
+blas_frame begin_blas(int threads, int64_t count)
+{
+    const blas_frame frame = {omp_get_max_threads(),
+                              openblas_get_parallel() == OPENBLAS_THREAD && (threads == 1 || count > 1)};
+    if (frame.holds_pool) hold_pool(true);
+    omp_set_num_threads(threads);
+    return frame;
+}
+
+void end_blas(blas_frame frame)
+{
+    if (frame.holds_pool) hold_pool(false);
+    omp_set_num_threads(frame.callers_threads);
+}
+
 static void gram(const matrix_product *p, const void *a, void *c)
 {
     const int n = (int)p->n, k = (int)p->k, lda = (int)p->a.stride, ldc = (int)p->c.stride;
@@ -56,16 +86,14 @@ fault cpu_multiply(device *d, const matrix_product *p)
     if (max64(max64(p->a.stride, p->b.stride), max64(p->c.stride, p->n)) > INT_MAX)
         return "the host's BLAS takes no more than 2^31 - 1 rows";
 
-    const int callers_threads = omp_get_max_threads();
     const double flops = 2.0 * (double)p->m * (double)p->n * (double)p->k * (double)p->count;
-    const int threads = flops > 1e6 ? d->threads : 1;
-    omp_set_num_threads(threads);
+    const blas_frame frame = begin_blas(flops > 1e6 ? d->threads : 1, p->count);
     if (p->count == 1) {
         multiply_one(p, 0);
     } else {
 #pragma omp parallel for schedule(static)
         for (int64_t i = 0; i < p->count; i++) multiply_one(p, i);
     }
-    omp_set_num_threads(callers_threads);
+    end_blas(frame);
     return NULL;
 }

@@ -17,6 +17,15 @@ bool cpu_knows_build(const char *name);
 size_t host_memory_size(void);
 const char *host_blas_name(void);
 
+/* Around count calls to BLAS or LAPACK that are to share this many threads. */
+typedef struct blas_frame {
+    int callers_threads;
+    bool holds_pool;
+} blas_frame;
+
+blas_frame begin_blas(int threads, int64_t count);
+void end_blas(blas_frame frame);
+
 int64_t cpu_parts(const device *d, int64_t rows);
 fault cpu_launch(device *d, const launch *l, const void *args);
 fault cpu_multiply(device *d, const matrix_product *p);

@@ -3,7 +3,6 @@
 #include "runtime/cpu/cpu.h"
 
 #include <lapacke.h>
-#include <omp.h>
 
 /* Under this order, waking OpenBLAS's threads costs more than they save. */
 enum { THREADED_ORDER = 256 };
@@ -30,14 +29,13 @@ static int diagonalize_one(const eigenproblems *e, int64_t i)
 
 fault cpu_diagonalize(device *d, const eigenproblems *e)
 {
-    const int callers_threads = omp_get_max_threads();
-    omp_set_num_threads(e->count > 1 || e->order >= THREADED_ORDER ? d->threads : 1);
+    const blas_frame frame = begin_blas(e->count > 1 || e->order >= THREADED_ORDER ? d->threads : 1, e->count);
     if (e->count == 1) {
         e->failures[0] = diagonalize_one(e, 0);
     } else {
 #pragma omp parallel for schedule(dynamic)
         for (int64_t i = 0; i < e->count; i++) e->failures[i] = diagonalize_one(e, i);
     }
-    omp_set_num_threads(callers_threads);
+    end_blas(frame);
     return NULL;
 }

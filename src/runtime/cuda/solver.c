@@ -37,7 +37,7 @@ static fault load(cuda_solver *s)
     char name[32];
     snprintf(name, sizeof name, "libcusolver.so.%d", CUSOLVER_VER_MAJOR);
     void *library = dlopen(name, RTLD_LAZY | RTLD_LOCAL);
-    if (!library) return dlerror();
+    if (!library) return "a dense eigenproblem this large needs cuSOLVER, which could not be loaded";
     s->create = dlsym(library, "cusolverDnCreate");
     s->destroy = dlsym(library, "cusolverDnDestroy");
     s->set_stream = dlsym(library, "cusolverDnSetStream");
