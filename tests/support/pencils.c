@@ -13,7 +13,8 @@ static pencil pencil_of(fixture *f, matrix a, matrix b)
                       .norm_a = singular_values(a)[0],
                       .norm_b = of_b[0],
                       .condition_b = of_b[0] / of_b[n - 1]};
-    EXPECT_EQUAL(LAPACKE_zhegv(LAPACK_COL_MAJOR, 1, 'N', 'U', n, converted(RITZ_C128, a).entries, n,
+    /* From the lower triangle: with the upper one, OpenBLAS 0.3.21 reads past the end of its workspace. */
+    EXPECT_EQUAL(LAPACKE_zhegv(LAPACK_COL_MAJOR, 1, 'N', 'L', n, converted(RITZ_C128, a).entries, n,
                                converted(RITZ_C128, b).entries, n, p.values),
                  0);
     return p;
