@@ -8,12 +8,20 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+/* Spelled out, because the headers of the oldest toolkits that build Ritz lack cusolverDnXsyevBatched. */
+typedef cusolverStatus_t size_function(cusolverDnHandle_t, cusolverDnParams_t, cusolverEigMode_t, cublasFillMode_t,
+                                       int64_t, cudaDataType, const void *, int64_t, cudaDataType, const void *,
+                                       cudaDataType, size_t *, size_t *, int64_t);
+typedef cusolverStatus_t solve_function(cusolverDnHandle_t, cusolverDnParams_t, cusolverEigMode_t, cublasFillMode_t,
+                                        int64_t, cudaDataType, void *, int64_t, cudaDataType, void *, cudaDataType,
+                                        void *, size_t, void *, size_t, int *, int64_t);
+
 typedef struct cuda_solver {
     __typeof__(cusolverDnCreate) *create;
     __typeof__(cusolverDnDestroy) *destroy;
     __typeof__(cusolverDnSetStream) *set_stream;
-    __typeof__(cusolverDnXsyevBatched_bufferSize) *size;
-    __typeof__(cusolverDnXsyevBatched) *solve;
+    size_function *size;
+    solve_function *solve;
     cusolverDnHandle_t handle;
     void *host_workspace;
     size_t host_bytes;
