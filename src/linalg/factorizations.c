@@ -17,7 +17,8 @@ small_svd singular_triplets(ritz_context *ctx, ritz_block m)
                      .values = take_small(ctx, RITZ_F64, count, 1).data};
     const ritz_block rows = take_small(ctx, m.type, count, m.cols);
     if (failed(ctx)) return svd;
-    const int height = (int)m.rows, width = (int)m.cols, ld = (int)m.stride, threads = begin_lapack(ctx, count);
+    const int height = (int)m.rows, width = (int)m.cols, ld = (int)m.stride;
+    const blas_frame threads = begin_lapack(ctx, count);
     const int info = m.type == RITZ_F64 ? LAPACKE_dgesdd(LAPACK_COL_MAJOR, 'S', height, width, m.data, ld, svd.values,
                                                          svd.left.data, height, rows.data, (int)count)
                                         : LAPACKE_zgesdd(LAPACK_COL_MAJOR, 'S', height, width, m.data, ld, svd.values,
@@ -31,10 +32,13 @@ small_svd singular_triplets(ritz_context *ctx, ritz_block m)
 bool definite_eigenpairs(ritz_context *ctx, ritz_block a, ritz_block b, double *values)
 {
     if (failed(ctx)) return true;
-    const int n = (int)a.rows, lda = (int)a.stride, ldb = (int)b.stride, threads = begin_lapack(ctx, n);
+    mirror_upper_triangle(a);
+    mirror_upper_triangle(b);
+    const int n = (int)a.rows, lda = (int)a.stride, ldb = (int)b.stride;
+    const blas_frame threads = begin_lapack(ctx, n);
     const int info = a.type == RITZ_F64
-                         ? LAPACKE_dsygvd(LAPACK_COL_MAJOR, 1, 'V', 'U', n, a.data, lda, b.data, ldb, values)
-                         : LAPACKE_zhegvd(LAPACK_COL_MAJOR, 1, 'V', 'U', n, a.data, lda, b.data, ldb, values);
+                         ? LAPACKE_dsygvd(LAPACK_COL_MAJOR, 1, 'V', 'L', n, a.data, lda, b.data, ldb, values)
+                         : LAPACKE_zhegvd(LAPACK_COL_MAJOR, 1, 'V', 'L', n, a.data, lda, b.data, ldb, values);
     end_lapack(ctx, threads, "hegvd", info > n ? 0 : info);
     return info <= n;
 }
@@ -44,7 +48,8 @@ ritz_block small_qr(ritz_context *ctx, ritz_block m)
     const ritz_block r = take_small(ctx, m.type, m.rows, m.cols);
     void *tau = take_small(ctx, m.type, m.cols, 1).data;
     if (failed(ctx)) return r;
-    const int n = (int)m.rows, ld = (int)m.stride, threads = begin_lapack(ctx, n);
+    const int n = (int)m.rows, ld = (int)m.stride;
+    const blas_frame threads = begin_lapack(ctx, n);
     const bool real = m.type == RITZ_F64;
     int info = real ? LAPACKE_dgeqrf(LAPACK_COL_MAJOR, n, n, m.data, ld, tau)
                     : LAPACKE_zgeqrf(LAPACK_COL_MAJOR, n, n, m.data, ld, tau);

@@ -120,7 +120,8 @@ static ritz_block band_of(ritz_context *ctx, const factors *f, const sparse_rows
 static bool factorise_definite(ritz_context *ctx, const factors *f)
 {
     if (failed(ctx)) return false;
-    const int n = (int)f->band.n, kl = (int)f->band.below, threads = begin_lapack(ctx, kl);
+    const int n = (int)f->band.n, kl = (int)f->band.below;
+    const blas_frame threads = begin_lapack(ctx, kl);
     const int info = f->lu.type == RITZ_F64 ? LAPACKE_dpbtrf_work(LAPACK_COL_MAJOR, 'L', n, kl, f->lu.data, kl + 1)
                                             : LAPACKE_zpbtrf_work(LAPACK_COL_MAJOR, 'L', n, kl, f->lu.data, kl + 1);
     end_lapack(ctx, threads, "pbtrf", info < 0 ? info : 0);
@@ -133,7 +134,7 @@ static bool factorise_definite(ritz_context *ctx, const factors *f)
 static int factorise(ritz_context *ctx, const factors *f)
 {
     const int n = (int)f->band.n, kl = (int)f->band.below, ku = (int)f->band.above, ld = (int)f->lu.stride;
-    const int threads = begin_lapack(ctx, is_full(&f->band) ? n : kl);
+    const blas_frame threads = begin_lapack(ctx, is_full(&f->band) ? n : kl);
     int info;
     if (is_full(&f->band))
         info = f->lu.type == RITZ_F64 ? LAPACKE_dgetrf_work(LAPACK_COL_MAJOR, n, n, f->lu.data, ld, f->pivots)
@@ -187,7 +188,7 @@ static void apply_inverse(const ritz_operator *A, ritz_block in, ritz_block out,
                      x = take_on_host(ctx, f->lu.type, in.rows, in.cols);
     download_block(ctx, in, b);
     if (failed(ctx)) return;
-    const int threads = begin_lapack(ctx, is_full(&f->band) ? in.rows : 1);
+    const blas_frame threads = begin_lapack(ctx, is_full(&f->band) ? in.rows : 1);
     if (is_full(&f->band)) {
         solve(f, b, x);
     } else {

@@ -8,7 +8,8 @@ void schur_decompose(ritz_context *ctx, ritz_block t, ritz_block z)
 {
     double *values = take_small(ctx, RITZ_C128, t.rows, 1).data;
     if (failed(ctx)) return;
-    const int n = (int)t.rows, ldt = (int)t.stride, ldz = (int)z.stride, threads = begin_lapack(ctx, n);
+    const int n = (int)t.rows, ldt = (int)t.stride, ldz = (int)z.stride;
+    const blas_frame threads = begin_lapack(ctx, n);
     int sorted = 0;
     const int info = t.type == RITZ_F64 ? LAPACKE_dgees(LAPACK_COL_MAJOR, 'V', 'N', NULL, n, t.data, ldt, &sorted,
                                                         values, values + n, z.data, ldz)
@@ -41,7 +42,8 @@ void schur_move(ritz_context *ctx, ritz_block t, ritz_block z, int64_t from, int
 {
     double *work = take_small(ctx, RITZ_F64, t.rows, 1).data;
     if (failed(ctx)) return;
-    const int n = (int)t.rows, ldt = (int)t.stride, ldz = (int)z.stride, threads = begin_lapack(ctx, 0);
+    const int n = (int)t.rows, ldt = (int)t.stride, ldz = (int)z.stride;
+    const blas_frame threads = begin_lapack(ctx, 0);
     int first = (int)from + 1, last = (int)to + 1;
     const int info = t.type == RITZ_F64
                          ? LAPACKE_dtrexc_work(LAPACK_COL_MAJOR, 'V', n, t.data, ldt, z.data, ldz, &first, &last, work)

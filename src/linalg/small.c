@@ -1,11 +1,10 @@
 #include "linalg/small.h"
 
-#include "runtime/cpu/cpu.h"
 #include "runtime/feed.h"
 
 #include <lapacke.h>
 #include <math.h>
-#include <omp.h>
+
 #include <string.h>
 
 static ritz_type in_double(ritz_type type)
@@ -109,26 +108,32 @@ ritz_block small_product(ritz_context *ctx, ritz_block a, ritz_block b)
     return c;
 }
 
-int begin_lapack(const ritz_context *ctx, int64_t order)
+blas_frame begin_lapack(const ritz_context *ctx, int64_t order)
 {
-    const int callers_threads = omp_get_max_threads();
-    omp_set_num_threads(threads_for(ctx, order));
-    return callers_threads;
+    return begin_blas(threads_for(ctx, order), 1);
 }
 
-void end_lapack(ritz_context *ctx, int callers_threads, const char *routine, int info)
+void end_lapack(ritz_context *ctx, blas_frame threads, const char *routine, int info)
 {
-    omp_set_num_threads(callers_threads);
+    end_blas(threads);
     if (info == LAPACK_WORK_MEMORY_ERROR) fail(ctx, RITZ_OUT_OF_MEMORY, "out of memory on the host, in %s", routine);
     if (info) fail(ctx, RITZ_LAPACK_FAILED, "LAPACK's %s failed with info = %d", routine, info);
+}
+
+void mirror_upper_triangle(ritz_block m)
+{
+    for (int64_t j = 0; j < m.cols; j++)
+        for (int64_t i = 0; i < j; i++) set_entry(m, j, i, conj(entry(m, i, j)));
 }
 
 void hermitian_eigenpairs(ritz_context *ctx, ritz_block m, double *values)
 {
     if (failed(ctx)) return;
-    const int n = (int)m.rows, ld = (int)m.stride, threads = begin_lapack(ctx, n);
-    const int info = m.type == RITZ_F64 ? LAPACKE_dsyevd(LAPACK_COL_MAJOR, 'V', 'U', n, m.data, ld, values)
-                                        : LAPACKE_zheevd(LAPACK_COL_MAJOR, 'V', 'U', n, m.data, ld, values);
+    mirror_upper_triangle(m);
+    const int n = (int)m.rows, ld = (int)m.stride;
+    const blas_frame threads = begin_lapack(ctx, n);
+    const int info = m.type == RITZ_F64 ? LAPACKE_dsyevd(LAPACK_COL_MAJOR, 'V', 'L', n, m.data, ld, values)
+                                        : LAPACKE_zheevd(LAPACK_COL_MAJOR, 'V', 'L', n, m.data, ld, values);
     end_lapack(ctx, threads, "heevd", info);
 }
 
@@ -137,7 +142,8 @@ void tridiagonal_eigenpairs(ritz_context *ctx, double *diagonal, double *beside,
 {
     int *unconverged = pool_take(ctx, HOST_MEMORY, room_for(RITZ_F32, vectors.rows, 1), 1);
     if (failed(ctx)) return;
-    const int n = (int)vectors.rows, ld = (int)vectors.stride, threads = begin_lapack(ctx, n);
+    const int n = (int)vectors.rows, ld = (int)vectors.stride;
+    const blas_frame threads = begin_lapack(ctx, n);
     if (vectors.cols == n) {
         end_lapack(ctx, threads, "stevd", LAPACKE_dstevd(LAPACK_COL_MAJOR, 'V', n, diagonal, beside, vectors.data, ld));
         memcpy(values, diagonal, (size_t)n * sizeof *values);
@@ -153,7 +159,8 @@ void tridiagonalize(ritz_context *ctx, ritz_block m, double *diagonal, double *b
 {
     double *reflectors = take_small(ctx, RITZ_F64, m.rows, 1).data;
     if (failed(ctx)) return;
-    const int n = (int)m.rows, ld = (int)m.stride, threads = begin_lapack(ctx, n);
+    const int n = (int)m.rows, ld = (int)m.stride;
+    const blas_frame threads = begin_lapack(ctx, n);
     int info = LAPACKE_dsytrd(LAPACK_COL_MAJOR, 'U', n, m.data, ld, diagonal, beside, reflectors);
     if (!info) info = LAPACKE_dorgtr(LAPACK_COL_MAJOR, 'U', n, m.data, ld, reflectors);
     end_lapack(ctx, threads, "sytrd", info);

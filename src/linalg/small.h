@@ -3,6 +3,7 @@
 #define LINALG_SMALL_H
 
 #include "linalg/block.h"
+#include "runtime/cpu/cpu.h"
 
 #include <complex.h>
 
@@ -54,7 +55,10 @@ ritz_block small_from_device(ritz_context *ctx, ritz_block m);
 /* a b, in the current scope. */
 ritz_block small_product(ritz_context *ctx, ritz_block a, ritz_block b);
 
-/* Eigenvalues, ascending, of a Hermitian matrix, which its eigenvectors replace. */
+/* LAPACK is given lower triangles, because OpenBLAS 0.3.21 reads past the end of a complex upper one. */
+void mirror_upper_triangle(ritz_block m);
+
+/* Eigenvalues, ascending, of a Hermitian matrix, given by its upper triangle, which its eigenvectors replace. */
 void hermitian_eigenpairs(ritz_context *ctx, ritz_block m, double *values);
 
 /* The eigenpairs from first on, in ascending order, of a real symmetric tridiagonal matrix: as many as vectors has
@@ -67,7 +71,7 @@ void tridiagonal_eigenpairs(ritz_context *ctx, double *diagonal, double *beside,
 void tridiagonalize(ritz_context *ctx, ritz_block m, double *diagonal, double *beside);
 
 /* Around calls to LAPACK on a matrix of this order. Waking threads costs more than a small problem does. */
-int begin_lapack(const ritz_context *ctx, int64_t order);
-void end_lapack(ritz_context *ctx, int callers_threads, const char *routine, int info);
+blas_frame begin_lapack(const ritz_context *ctx, int64_t order);
+void end_lapack(ritz_context *ctx, blas_frame threads, const char *routine, int info);
 
 #endif

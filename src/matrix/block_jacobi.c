@@ -61,7 +61,7 @@ static ritz_operator *new_block_jacobi(ritz_context *ctx, const ritz_operator *A
     lapack_int *pivots = pool_take(ctx, HOST_MEMORY, size, sizeof *pivots);
     if (failed(ctx)) return NULL;
 
-    const int threads = begin_lapack(ctx, size);
+    const blas_frame threads = begin_lapack(ctx, size);
     for (int64_t first = 0; first < A->rows; first += size) {
         const ritz_block a = transposed_block(&blocks, first);
         if (!REQUIRE(ctx, invert(a, pivots, work) && small_is_finite(a),

@@ -54,6 +54,7 @@ static fault describe(device *d, int architecture)
     snprintf(d->hardware, sizeof d->hardware, "%s", gpu.name);
     snprintf(d->kernels, sizeof d->kernels, "sm_%d", architecture);
     s->multiprocessors = gpu.multiProcessorCount;
+    s->shares_page_tables = gpu.pageableMemoryAccessUsesHostPageTables;
     d->stream = s->stream;
     d->build = "cuda";
     d->is_gpu = true;
@@ -127,7 +128,7 @@ static bool cuda_can_address(device *d, const void *memory)
     struct cudaPointerAttributes where;
     if (cuda_fault(cudaPointerGetAttributes(&where, memory))) return false;
     if (where.type == cudaMemoryTypeDevice) return where.device == ((cuda_state *)d->state)->ordinal;
-    return where.type != cudaMemoryTypeUnregistered;
+    return where.type != cudaMemoryTypeUnregistered || ((cuda_state *)d->state)->shares_page_tables;
 }
 
 static fault cuda_copy(device *d, void *to, size_t to_pitch, const void *from, size_t from_pitch, size_t bytes,

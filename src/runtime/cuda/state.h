@@ -14,6 +14,7 @@ extern "C" {
 typedef struct cuda_state {
     int ordinal, callers_ordinal, multiprocessors;
     bool chains_launches;
+    bool shares_page_tables; /* with the host, as Grace Hopper does: all its memory is then as good as pinned */
     /* Graphs are recorded on a stream of their own, because the default stream cannot be captured. */
     cudaStream_t stream, own_stream, capture_stream;
     uint64_t *partials;

@@ -15,7 +15,8 @@ static ritz_block pseudo_inverse(ritz_context *ctx, ritz_block E, double epsilon
     for (int i = 0; i < k; i++) set_entry(inverse, i, i, 1);
 
     const double cut = 8 * epsilon;
-    const int ld_inverse = (int)inverse.stride, threads = begin_lapack(ctx, k);
+    const int ld_inverse = (int)inverse.stride;
+    const blas_frame threads = begin_lapack(ctx, k);
     int rank;
     const int info =
         E.type == RITZ_F64
