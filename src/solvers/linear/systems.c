@@ -146,7 +146,7 @@ size_t system_memory(const system_method *method, const ritz_operator *A, ritz_t
 /* Equal batches, as few as the caps allow. If not even one column fits, the pool will say so. */
 static int64_t batch_width(const driver *d, ritz_block x)
 {
-    const int64_t most = min64(min64(x.cols, d->ctx->max_rhs), INT32_MAX);
+    const int64_t most = min64(min64(x.cols, d->ctx->max_rhs), d->method->widest ? d->method->widest : INT32_MAX);
     int64_t fits = 1;
     for (int64_t too_many = most + 1, trial = most; too_many - fits > 1; trial = (fits + too_many) / 2) {
         if (batch_memory(d, x.type, trial) <= pool_room(d->ctx))
@@ -168,7 +168,7 @@ static void report_batch(driver *d, int64_t first)
         if (d->o.columns) d->o.columns[first + j] = r;
         d->outcome.iterations = max64(d->outcome.iterations, r.iterations);
         d->outcome.restarts = max64(d->outcome.restarts, c->restarts);
-        d->outcome.applications += d->method->products * r.iterations;
+        d->outcome.applications += d->method->products * (r.iterations - c->spared);
         d->outcome.residual = fmax(d->outcome.residual, r.residual);
         if (r.status != RITZ_OK && d->first_miss.status == RITZ_OK) {
             d->first_miss = r;

@@ -46,6 +46,7 @@ typedef struct system_method {
     bool keeps_best; /* if it does not converge, it returns the x with the least true residual */
     bool resumes;    /* its start can carry the search direction over from the last pass */
     int products;    /* with A or its adjoint, in an iteration */
+    int widest;      /* the most columns in a batch, or zero for any number */
     system_needs (*needs)(const linear_system *s);
     void (*start)(ritz_context *ctx, const linear_system *s);
     void (*iterate)(ritz_context *ctx, const linear_system *s, int64_t step);

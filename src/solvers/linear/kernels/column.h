@@ -31,6 +31,7 @@ typedef struct system_column {
     double best;   /* the least r_norm so far */
     double a_norm; /* a lower bound on the norm of the operator that the method sees */
     int64_t restarts;
+    int64_t spared;   /* iterations that it took on the other columns' products */
     int32_t setbacks; /* passes that did not go as the recurrence promised */
     int16_t reverts;  /* to the best x, at the end */
     int16_t deflation;
