@@ -11,8 +11,15 @@
 
 enum { DEFAULT_BLOCK_SIZE = 8, DEFAULT_DEGREE = 8 };
 
-static const choice method_names[] = {{"auto", AUTO},   {"cg", CG},         {"minres", MINRES}, {"bicgstab", BICGSTAB},
-                                      {"gmres", GMRES}, {"fgmres", FGMRES}, {"lsmr", LSMR},     {0}};
+static const choice method_names[] = {{"auto", AUTO},
+                                      {"cg", CG},
+                                      {"minres", MINRES},
+                                      {"bicgstab", BICGSTAB},
+                                      {"gmres", GMRES},
+                                      {"fgmres", FGMRES},
+                                      {"lsmr", LSMR},
+                                      {"block-cg", BLOCK_CG},
+                                      {0}};
 static const choice preconditioner_names[] = {{"jacobi", JACOBI},
                                               {"block-jacobi", BLOCK_JACOBI},
                                               {"chebyshev", CHEBYSHEV},
@@ -52,8 +59,8 @@ static bool read_request(job *j, int argc, const char **argv, request *r)
     const option options[] = {
         {"rhs", 0, TEXT, &r->rhs, "FILE", .help = "the right-hand sides, one a column (default all ones)"},
         {"output", 'o', TEXT, &r->output, "FILE", .help = "save the solution, as .npy or Matrix Market"},
-        {"method", 0, CHOICE, &r->method, "NAME", "auto (default), cg, minres, bicgstab, gmres, fgmres or lsmr",
-         method_names},
+        {"method", 0, CHOICE, &r->method, "NAME",
+         "auto (default), cg, minres, bicgstab, gmres, fgmres, lsmr or block-cg", method_names},
         {"precondition", 0, CHOICE, &r->preconditioner, "NAME",
          "jacobi (default, where it suits), block-jacobi, chebyshev, ilu (also ilu0, ic, ic0) or none",
          preconditioner_names},
@@ -154,7 +161,8 @@ static ritz_status make_attempt(job *j, const request *r, linear_system *s, prog
     s->history.line = line;
     restart_history(&s->history, s->columns, s->b.cols);
     const ritz_status copied = r->guess ? ritz_copy(j->ctx, s->guess, s->x) : RITZ_OK;
-    return copied != RITZ_OK ? copied : ritz_linsolve(s->A, s->b, s->x, &options, &j->report);
+    if (copied != RITZ_OK) return copied;
+    return (s->attempt.method == BLOCK_CG ? ritz_block_cg : ritz_linsolve)(s->A, s->b, s->x, &options, &j->report);
 }
 
 static void find_solution(job *j, const request *r, linear_system *s)

@@ -65,7 +65,7 @@ def read_history(path):
     return np.loadtxt(path, delimiter=",", skiprows=1, ndmin=2)
 
 
-@pytest.mark.parametrize("method", ["cg", "minres", "bicgstab", "gmres", "fgmres", "lsmr"])
+@pytest.mark.parametrize("method", ["cg", "minres", "bicgstab", "gmres", "fgmres", "lsmr", "block-cg"])
 @pytest.mark.parametrize("preconditioner", ["jacobi", "block-jacobi", "chebyshev", "ilu", "none"])
 def test_every_method_takes_every_preconditioner_and_a_shift(device, method, preconditioner):
     options = ("--method", method, "--precondition", preconditioner, "--shift", 2.5, "--device", device)
@@ -119,6 +119,14 @@ def test_least_squares_is_damped_from_any_guess(device, rows, cols):
     ritz("solve", "a.npy", "--rhs", "b.npy", "--guess", "guess.npy", "--damping", 3, "--device", device, "-o", "x.npy")
     expected = np.linalg.solve(a.conj().T @ a + 9 * np.eye(cols), a.conj().T @ b)
     assert np.load("x.npy") == pytest.approx(expected, abs=1e-6)
+
+
+def test_block_cg_shares_its_search_space_and_keeps_a_history(device):
+    np.save("b.npy", random_matrix(N, 16))
+    system = ("solve", "a.mtx", "--rhs", "b.npy", "--device", device, "--max-rhs", 8)
+    result = ritz(*system, "--method", "block-cg", "--history", "h.csv")
+    assert result["batches"] == 2 and result["iterations"] < ritz(*system)["iterations"]
+    assert set(read_history("h.csv")[:, 1]) == set(range(16))
 
 
 def test_restart_is_chosen_or_taken():
