@@ -33,7 +33,7 @@ static void any_number_of_columns_is_solved(fixture *f)
     for (int64_t i = 0; i < COUNT(widths); i++) {
         label("%" PRId64 " columns", widths[i]);
         const solution s = solved(f, a, random_matrix(f->type, N, widths[i]), defaults);
-        EXPECT_EQUAL(s.report.batches, (widths[i] + RITZ_BLOCK_CG_WIDTH - 1) / RITZ_BLOCK_CG_WIDTH);
+        EXPECT_EQUAL(s.report.batches, ceil((double)widths[i] / RITZ_BLOCK_CG_WIDTH));
     }
 }
 

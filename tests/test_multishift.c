@@ -337,7 +337,7 @@ static void any_split_of_the_columns_gives_the_same_bits(fixture *f)
     for (int64_t cap = 1; cap <= 3; cap += 2) {
         switch_context(f, (ritz_context_options){.max_rhs = cap});
         const solution split = solve_shifted(f, csr_operator(f, a), some, whole.b, options);
-        EXPECT_EQUAL(split.report.batches, (7 + cap - 1) / cap);
+        EXPECT_EQUAL(split.report.batches, ceil(7 / (double)cap));
         EXPECT(same_bits(split.x, whole.x));
     }
 }
