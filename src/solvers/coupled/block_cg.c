@@ -20,8 +20,7 @@ typedef struct block_work {
     block_cg_args args;
 } block_work;
 
-/* Tensor cores pay once a row takes a thread more than two panels, or more than one if the rows are too few to hide it.
- */
+/* Tensor cores pay once a row has more than two panels, or more than one if the rows are few. */
 static bool updates_by_warps(const ritz_context *ctx, ritz_block x)
 {
     const int64_t reals = (ritz_type_is_complex(x.type) ? 2 : 1) * x.cols;

@@ -17,8 +17,7 @@ typedef struct block_sets {
     column_set turning; /* directions that S has yet to get */
 } block_sets;
 
-/* Three passes of Cholesky QR make any block orthonormal: Fukaya, Kannan, Nakatsukasa, Yamamoto and Yanagisawa (2020).
- */
+/* Three passes of Cholesky QR make any block orthonormal: Fukaya et al. (2020). */
 enum { STARTING_PASSES = 3 };
 
 enum { SQUARES_IN_ROOM = 3 };

@@ -99,8 +99,7 @@ typedef struct KERNEL_SYMBOL(term) {
     shape of_c;
 } term;
 
-/* The set's columns of y become the sum of two terms, or gain it. The second term's x may be y if its c is triangular.
- */
+/* The set's columns of y become the sum of two terms, or gain it. The second's x may be y if its c is triangular. */
 typedef struct KERNEL_SYMBOL(update) {
     view y;
     column_set set;

@@ -36,8 +36,7 @@ RITZ_INLINE scalar entry_or_zero(view x, column_set set, int64_t i, int j)
     return holds(set, j) ? column(x, j)[i] : to_scalar(0, 0);
 }
 
-/* y += the term, in the wanted columns. The thread's row is i, and it has none of the columns if that is past the end.
- */
+/* y += the term, in the wanted columns. The thread has every column of row i, or none if that is past the end. */
 RITZ_INLINE void add_term(fragments y, column_set wanted, const term *of, int64_t i, column_set has)
 {
     const int g = team_rank() / DEPTH, t = team_rank() % DEPTH;
