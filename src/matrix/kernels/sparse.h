@@ -151,10 +151,15 @@ RITZ_INLINE void multiply_rows(const sparse_args *a, variant v, int64_t group, c
     UNROLL
     for (int c = 0; c < v.count; c++) in.x[c] = column(a->in, first + c < a->columns ? first + c : first);
 
+    /* All a row's loads wait for its slice, so a GPU thread with registers to spare asks for the next one early. */
+    const bool ahead = ON_GPU && v.plain && v.count == 1;
+    slice next = {0, 0};
+    if (ahead && rows.first < rows.end) next = m->slices[(uint64_t)rows.first / HEIGHT];
     FOR_EACH(i, rows) {
         pack y[WIDE_GROUP] = {zero(), zero(), zero(), zero()};
         if (v.plain || m->slices) {
-            const slice s = m->slices[(uint64_t)i / HEIGHT];
+            const slice s = ahead ? next : m->slices[(uint64_t)i / HEIGHT];
+            if (ahead && i + rows.step < rows.end) next = m->slices[(uint64_t)(i + rows.step) / HEIGHT];
             if (s.shape & 1)
                 add_slice(m, s, v, true, &in, i, y);
             else
