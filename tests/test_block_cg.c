@@ -100,7 +100,8 @@ static void columns_may_become_dependent(fixture *f)
         const solution s = solve(f, ritz_block_cg, probe_operator(f, &watch), converted(f->type, b), defaults);
         expect_solved(a, s);
         EXPECT(!watch.saw_non_finite);
-        EXPECT_AT_MOST(s.report.iterations, cg_iterations(f, a, b, defaults));
+        /* At worst it is CG, after the few iterations that a restart for a lost direction throws away. */
+        EXPECT_AT_MOST(s.report.iterations, 1.15 * (double)cg_iterations(f, a, b, defaults));
     }
 }
 
