@@ -65,7 +65,7 @@ static ritz_eigenpairs make_room(job *j, const request *r, ritz_operator_info a)
     pairs.values = allocate(j, pairs.room, sizeof *pairs.values);
     pairs.residuals = allocate(j, pairs.room, sizeof *pairs.residuals);
     const bool complex_mass = ritz_type_is_complex(ritz_operator_describe(r->options.mass).type);
-    if (r->output)
+    if (r->output || r->mass)
         pairs.vectors =
             create_block(j, a.hermitian && !complex_mass ? a.type : ritz_type_complex(a.type), a.rows, pairs.room);
     return pairs;
@@ -113,6 +113,22 @@ static void print_pairs(const request *r, const ritz_operator *A, const ritz_eig
     }
 }
 
+/* A residual is in the units of lambda B, so it is compared with |lambda| |Bx| / |x|. */
+static void check_magnitudes(job *j, ritz_operator *B, const ritz_eigenpairs *pairs)
+{
+    const ritz_block x = ritz_columns(pairs->vectors, 0, pairs->count);
+    double *norms = allocate(j, 2 * pairs->count, sizeof *norms);
+    if (B && alive(j)) {
+        const ritz_block bx = create_block(j, x.type, x.rows, x.cols);
+        if (alive(j) && check(j, ritz_apply(B, x, bx)) && check(j, ritz_norms(j->ctx, bx, norms)))
+            check(j, ritz_norms(j->ctx, x, norms + x.cols));
+    }
+    for (int64_t i = 0; i < pairs->count && alive(j); i++)
+        mind_rounding(j, hypot(pairs->values[i].re, pairs->values[i].im) * (B ? norms[i] / norms[x.cols + i] : 1),
+                      pairs->residuals[i]);
+    free(norms);
+}
+
 static void answer(job *j, request *r, ritz_operator *A)
 {
     const ritz_operator_info a = ritz_operator_describe(A);
@@ -125,8 +141,7 @@ static void answer(job *j, request *r, ritz_operator *A)
     if (alive(j)) find_pairs(j, r, A, &pairs);
     if (j->solved) {
         if (r->output && pairs.count > 0) save_block(j, r->output, ritz_columns(pairs.vectors, 0, pairs.count));
-        for (int64_t i = 0; i < pairs.count && !r->mass; i++)
-            mind_rounding(j, hypot(pairs.values[i].re, pairs.values[i].im), pairs.residuals[i]);
+        check_magnitudes(j, r->options.mass, &pairs);
         if (j->json)
             add_pairs(j, r, a, &pairs);
         else

@@ -106,7 +106,9 @@ def test_a_complex_mass_matrix_makes_the_vectors_complex(device):
 def test_a_value_below_its_residual_comes_with_a_warning():
     save_market("b.mtx", np.diag([1e20, *range(1, 30)]) + np.eye(30, k=1) + np.eye(30, k=-1))
     assert "rounding" in ritz("eigs", "b.mtx")["warning"]
-    assert "warning" not in ritz("eigs", "a.mtx")
+    save_market("m.mtx", 1e-6 * np.eye(30))
+    assert "rounding" in ritz("eigs", "b.mtx", "--mass-matrix", "m.mtx")["warning"]
+    assert "warning" not in ritz("eigs", "a.mtx") | ritz("eigs", "m.mtx", "--mass-matrix", "m.mtx")
 
 
 @pytest.mark.parametrize(

@@ -33,6 +33,31 @@ static void a_target_on_an_eigenvalue_is_harmless(fixture *f)
     }
 }
 
+/* Huge diagonal entries pin the ends of two equal chains, which leaves each value of the rest twice. */
+static void penalties_do_not_blur_the_values_near_zero(fixture *f)
+{
+    const int64_t n = 40;
+    const sparse one = chain(f->type, n + 2);
+    sparse a = no_entries(f->type, 2 * one.rows, 2 * one.rows);
+    for (int64_t first = 0; first < a.rows; first += one.rows) {
+        for (const entry *e = one.entries; e < one.entries + one.count; e++)
+            add_entry(&a, first + e->row, first + e->col, e->value);
+        add_entry(&a, first, first, 1e30);
+        add_entry(&a, first + n + 1, first + n + 1, 1e30);
+    }
+    const eigenpairs e = find_pairs(f, csr_operator(f, a), 6, (ritz_eigsolve_options){.which = RITZ_NEAREST});
+    EXPECT_OK(e.report.status);
+    for (int64_t j = 0; j < 6; j++)
+        EXPECT_AT_MOST(cabs(AT(e.values, j, 0) - chain_eigenvalue(n, 1 + j / 2)), 100 * f->eps);
+}
+
+static void a_target_far_outside_the_spectrum_gives_its_end(fixture *f)
+{
+    const eigenproblem p = sparse_problem(f, chain(f->type, 60));
+    const eigenpairs e = find_pairs(f, p.A, 3, (ritz_eigsolve_options){.which = RITZ_NEAREST, .target = {1e9, 0}});
+    expect_wanted_pairs(p, e, (ritz_eigsolve_options){.which = RITZ_LARGEST}, 1);
+}
+
 static void a_callback_is_inverted_by_an_inner_solve(fixture *f)
 {
     const sparse matrices[] = {grid(f->type, 7, 0), drifting_chain(f->type, 25)};
@@ -279,6 +304,8 @@ int main(void)
     const test tests[] = {
         TEST(values_near_a_target_are_found, ALL_TYPES),
         TEST(a_target_on_an_eigenvalue_is_harmless, ALL_TYPES),
+        TEST(penalties_do_not_blur_the_values_near_zero, DOUBLE_TYPES),
+        TEST(a_target_far_outside_the_spectrum_gives_its_end, ALL_TYPES),
         TEST(a_callback_is_inverted_by_an_inner_solve, ALL_TYPES),
         TEST(the_callers_inverse_is_used, ALL_TYPES),
         TEST(an_inner_solve_that_fails_says_so, ONE_TYPE),

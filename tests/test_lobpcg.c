@@ -309,9 +309,22 @@ static void the_memory_estimate_is_enough_and_less_fails_cleanly(fixture *f)
     }
 }
 
+static void equal_start_columns_that_fill_the_space_are_mended(fixture *f)
+{
+    for (int64_t n = 2; n <= 8; n++) {
+        label("n = %" PRId64, n);
+        double values[8];
+        const ritz_block x = upload(f, filled(f->type, n, n, 1));
+        EXPECT_OK(ritz_lobpcg(csr_operator(f, chain(f->type, n)), x, values, NULL,
+                              &(ritz_lobpcg_options){.warm_start = true}, NULL));
+        for (int64_t j = 0; j < n; j++) EXPECT_AT_MOST(fabs(values[j] - chain_eigenvalue(n, j + 1)), 256 * f->eps);
+    }
+}
+
 int main(void)
 {
     const test tests[] = {
+        TEST(equal_start_columns_that_fill_the_space_are_mended, ALL_TYPES),
         TEST(preconditioners_save_iterations, ALL_TYPES),
         TEST(a_nearly_singular_preconditioner_does_no_harm, ALL_TYPES),
         TEST(constraints_lead_to_the_next_values, ALL_TYPES),

@@ -161,7 +161,7 @@ int seeds(int wanted)
 static bool selected(const char *name)
 {
     const char *filter = setting("RITZ_TEST_FILTER");
-    return !filter || strstr(name, filter) || fnmatch(filter, name, 0) == 0;
+    return !filter || strstr(name, filter) || fnmatch(filter, name, FNM_EXTMATCH) == 0;
 }
 
 /* Every test also shows that the library gives back the device memory that it took. */

@@ -1,7 +1,7 @@
 /* Runs each test on every device and type present, as a cmocka test named FACT/DEVICE/TYPE.
  *
  *   RITZ_TEST_DEVICES=cuda,cpu    these devices alone, and each must be present
- *   RITZ_TEST_FILTER='*restart*'  the tests whose names match this shell pattern, or contain this word
+ *   RITZ_TEST_FILTER='*restart*'  the tests whose names match this ksh pattern, or contain this word
  *   RITZ_TEST_SEEDS=2             at most this many seeds a test
  *
  * A failed expectation jumps out of the test, so none may be checked inside a callback, and whatever a test makes is

@@ -133,6 +133,7 @@ void start_from_column(krylov *kr)
     kr->size = kr->locked;
     kr->cycle = kr->locked || kr->k > 1 ? cycle_after_restart(kr) : kr->capacity; /* one pair may need no restart */
     kr->log_betas = 0;
+    kr->sequences++;
     if (has_wide_range(&kr->problem)) kr->norm = 0;
     if (failed(kr->ctx)) return;
     for (int64_t i = 0; i < kr->locked; i++) kr->steps[i] = (krylov_step){.alpha = creal(kr->values[i])};

@@ -88,6 +88,7 @@ struct krylov {
     feed records;
     int64_t queued, chunk_steps;
     uint64_t draws;
+    int64_t sequences;
     ritz_report outcome;
 };
 

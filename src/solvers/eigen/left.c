@@ -61,12 +61,23 @@ static bool are_left_vectors(krylov *kr, const ritz_operator *adjoint, const rit
     return true;
 }
 
-static bool try_with(krylov *kr, const ritz_operator *adjoint, const ritz_eigenpairs *pairs, int64_t count)
+/* Where values tie, a start among the right vectors leads to their own left ones, if A is near normal. */
+static ritz_block sum_of_columns(ritz_context *ctx, ritz_block x)
+{
+    const ritz_block ones = take_small_on_device(ctx, x.type, x.cols, 1), sum = take_block(ctx, x.type, x.rows, 1);
+    fill(ctx, 1, ones);
+    multiply(ctx, 1, x, ones, 0, sum);
+    return sum;
+}
+
+static bool try_with(krylov *kr, const ritz_operator *adjoint, const ritz_eigenpairs *pairs, int64_t count,
+                     bool from_right)
 {
     ritz_context *ctx = kr->ctx;
     const ritz_block x = ritz_columns(pairs->vectors, 0, kr->delivered),
                      y = ritz_columns(pairs->left_vectors, 0, x.cols);
-    const ritz_eigsolve_options options = mirrored(kr);
+    ritz_eigsolve_options options = mirrored(kr);
+    if (from_right) options.start = sum_of_columns(ctx, x);
     ritz_eigenpairs of_adjoint = {.values = take_small(ctx, RITZ_C128, count, 1).data,
                                   .vectors = take_block(ctx, x.type, x.rows, count)};
     if (failed(ctx)) return false;
@@ -90,12 +101,14 @@ void find_left_vectors(krylov *kr, const ritz_eigenpairs *pairs)
     const ritz_operator *adjoint = adjoint_of(kr->problem.A);
     const int64_t n = kr->V.rows, most = kr->o.basis_size && kr->o.basis_size < n ? kr->delivered : n;
     bool found = false;
-    for (int64_t extra = 0; !found && extra <= 8 && !failed(ctx); extra = 3 * extra + 2) {
+    static const int64_t extras[] = {0, 0, 2, 8};
+    for (size_t i = 0; !found && i < sizeof extras / sizeof *extras && !failed(ctx); i++) {
         const pool_mark scope = pool_open_scope(ctx);
-        found = try_with(kr, adjoint, pairs, min64(most, kr->delivered + extra));
+        found = try_with(kr, adjoint, pairs, min64(most, kr->delivered + extras[i]), i == 1);
         pool_close_scope(ctx, scope);
     }
     wait_for_device(ctx);
     if (!found)
-        fail(ctx, RITZ_STAGNATED, "no left vectors match the right ones: an eigenvalue is defective, or nearly so");
+        fail(ctx, RITZ_STAGNATED,
+             "no left vectors match the right ones: an eigenvalue is nearly defective, or many tie");
 }

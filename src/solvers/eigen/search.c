@@ -158,11 +158,14 @@ void explain_ending(const krylov *kr, ritz_status ending)
     const char *why = ending == RITZ_ITERATION_LIMIT ? "reached the limit"
                       : ending == RITZ_CANCELLED     ? "was cancelled"
                                                      : "stagnated";
+    const bool may_crowd = ending != RITZ_CANCELLED && kr->problem.kind != SHIFT_INVERT && kr->method != &golub_kahan;
     const bool all_pass = kr->outcome.converged == kr->delivered && kr->delivered >= kr->k;
     fail(kr->ctx, ending,
          "%s after %" PRId64 " iterations, with %" PRId64 " of %" PRId64 " pairs converged and residuals up to %.3g%s",
          why, kr->outcome.iterations, kr->outcome.converged, max64(kr->k, kr->delivered), kr->outcome.residual,
-         all_pass ? ", but before it could rule out better values" : "");
+         all_pass    ? ", but before it could rule out better values"
+         : may_crowd ? "; if the values crowd at this end, ask for those nearest to a target"
+                     : "");
 }
 
 void solve_planned(krylov *kr)

@@ -1,8 +1,11 @@
 /* The Rayleigh-Ritz step on the locked vectors of an eigenproblem. */
+#include "linalg/columnwise.h"
 #include "linalg/factorizations.h"
 #include "linalg/schur.h"
 #include "solvers/eigen/converge.h"
 #include "solvers/eigen/eigsolve.h"
+
+#include <math.h>
 
 ritz_block project_operator(krylov *kr, const ritz_operator *A, ritz_block left, ritz_block right)
 {
@@ -39,6 +42,28 @@ static void sorted_eigenvectors(krylov *kr, ritz_block m, ritz_block z)
     }
 }
 
+/* The locked vectors err by about 64 epsilon, and so their Rayleigh quotients by the square of that times |A|. That
+ * matters where A has a few huge entries, as penalties for a boundary are. One more solve damps the error in those
+ * rows. */
+static bool is_stiff_beyond_pole(const krylov *kr)
+{
+    double least = INFINITY;
+    for (int64_t j = 0; j < kr->locked; j++) least = fmin(least, cabs(kr->values[j]));
+    return epsilon_of(kr) * kr->problem.norm_A / kr->problem.norm_B * least * RESIDUAL_FLOOR > 1;
+}
+
+static void purify(krylov *kr)
+{
+    const int64_t width = min64(kr->V.cols - kr->locked, kr->needed);
+    for (int64_t first = 0; first < kr->locked; first += width) {
+        const ritz_block x = ritz_columns(kr->V, first, min64(width, kr->locked - first));
+        const ritz_block solved = ritz_columns(kr->V, kr->locked, x.cols);
+        apply_counted(kr, kr->A, x, solved);
+        copy(kr->ctx, solved, x);
+    }
+    for (int64_t j = 0; j < kr->locked; j++) orthonormalize_column(kr, kr->V, j);
+}
+
 /* With B the eigenvectors are not orthonormal, as locked vectors must be. So they are kept as Q R, with R in the corner
  * of H where a Schur form would be. */
 void settle_eigenpairs(krylov *kr)
@@ -46,6 +71,7 @@ void settle_eigenpairs(krylov *kr)
     ritz_context *ctx = kr->ctx;
     const transform *t = &kr->problem;
     const pool_mark scope = pool_open_scope(ctx);
+    if (t->kind == SHIFT_INVERT && is_stiff_beyond_pole(kr)) purify(kr);
     ritz_block m = project_operator(kr, t->A, kr->V, kr->V);
     const ritz_block z = take_small(ctx, m.type, m.rows, m.cols);
     if (t->hermitian) {

@@ -30,6 +30,10 @@ double tie_for(const krylov *kr, double complex value)
 {
     const transform *t = &kr->problem;
     const double allowed = answer_tolerance(kr, untransformed(t, value)) / t->norm_B;
+    /* Shift-invert tells values apart far below the rounding of A. Should that be noise after all, copies would go on
+     * displacing each other, so it is believed only for as many sequences as k values can need. */
+    if (t->kind == SHIFT_INVERT && kr->sequences <= 2 * kr->k + 8)
+        return fmin(allowed, cbrt(epsilon_of(kr)) / cabs(value));
     const double slope = t->kind == CHEBYSHEV ? (double)t->degree * fmax(cabs(value), 1) / fabs(t->radius) : 1;
     return slope * allowed;
 }

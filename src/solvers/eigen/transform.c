@@ -173,17 +173,24 @@ static void check_mass(krylov *kr)
         failed(kr->ctx) ? RITZ_OK
                         : ritz_eigsolve(kr->problem.B, 1, &(ritz_eigenpairs){.values = &lowest}, &brief, NULL);
     succeeded(kr->ctx, status);
-    (void)REQUIRE(kr->ctx, lowest.re > 0, "B is not positive definite: it has an eigenvalue of %.3g or less",
-                  lowest.re);
+    /* Shift-invert never divides by B, so there a B that is singular, as lumped masses make it, will do. */
+    const double rounding = RESIDUAL_FLOOR * epsilon_of(kr) * kr->problem.norm_B;
+    (void)REQUIRE(kr->ctx, lowest.re > (kr->problem.kind == SHIFT_INVERT ? -rounding : rounding / 16),
+                  "B is not positive definite: it has an eigenvalue of %.3g or less", lowest.re);
 }
 
 void open_transform(krylov *kr)
 {
     transform *t = &kr->problem;
     if (t->kind == NO_TRANSFORM) return;
-    if (t->B) check_mass(kr);
+
     t->norm_A = estimate_norm(kr, t->A);
     t->norm_B = t->B ? estimate_norm(kr, t->B) : 1;
+    if (t->B) check_mass(kr);
+    /* Beyond the spectrum every target gives the same order, and a nearer pole separates the values better. */
+    if (t->kind == SHIFT_INVERT && t->hermitian && !t->B && !kr->o.inverse && t->norm_A > 0 &&
+        cabs(t->sigma) > 4 * t->norm_A)
+        t->rank.target = t->sigma = copysign(4 * t->norm_A, creal(t->sigma));
 
     if (t->kind == SHIFT_INVERT) {
         invert_at_pole(kr);

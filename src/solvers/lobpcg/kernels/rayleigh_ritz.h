@@ -77,8 +77,10 @@ RITZ_INLINE void lobpcg_direct(const rayleigh_ritz_args *a, int64_t p, void *roo
     const int32_t *dead = dead_of(&a->state, p);
     const bool failed = a->failures && a->failures[p];
     const bool solved = problem->stage == RUNNING && !(problem->findings & ~GRAM_DROPPED) && !failed;
+    int live = 0;
+    for (int i = 0; i < n; i++) live += !dead[i];
     BY_TEAMS(j, 0, m + (int)a->directions) {
-        const bool in_use = j < m ? j < problem->width : solved && j - m < problem->active;
+        const bool in_use = j < m ? j < problem->width && (!solved || j < live) : solved && j - m < problem->active;
         const scalar *c = column_in(a->e, p, j < m || !in_use ? j % m : a->state.active[p * m + j - m]);
         IN_TEAM(i, 0, n) {
             const bool kept = in_use && !dead[i] && (j < m || i >= m);
