@@ -17,7 +17,6 @@ static int64_t check_row_starts(ritz_context *ctx, const ritz_csr *m)
         if (!REQUIRE(ctx, end >= start, "row_start falls from row %" PRId64 " to the next", row)) return 0;
         longest = max64(longest, end - start);
     }
-    (void)REQUIRE(ctx, !longest || (m->columns && m->values), "columns or values is NULL");
     return longest;
 }
 
@@ -100,6 +99,7 @@ csr_summary inspect_csr(ritz_context *ctx, const ritz_csr *m)
     if (failed(ctx)) return (csr_summary){0};
 
     const int64_t count = csr_row_start(m, m->rows);
+    if (!REQUIRE(ctx, !count || (m->columns && m->values), "columns or values is NULL")) return (csr_summary){0};
     int64_t first_bad = count;
     double largest = 0;
     bool is_complex = false, needs_double = false;

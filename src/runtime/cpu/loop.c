@@ -13,7 +13,8 @@ enum {
     TILE_ROWS = 4096,
     GROUPS_PER_TASK = 16,
     MOST_SUMS = 32,
-    WORK_FOR_A_THREAD = 16000 /* scalars: less does not repay waking one */
+    WORK_FOR_A_THREAD = 16000, /* scalars: less does not repay waking one */
+    SHORT_ROWS = 8192
 };
 
 int64_t cpu_parts(const device *d, int64_t rows)
@@ -100,16 +101,21 @@ static void run_share(const wave *w, int64_t thread, int64_t threads)
     }
 }
 
+/* All threads or one: OpenMP ends the threads that a smaller team leaves out, and has to start them again. Most kernels
+ * on short columns run on one, and sharing out the odd larger one would mostly move those columns between caches. */
+static bool repays_threads(const device *d, const launch *l)
+{
+    const int64_t least_work = WORK_FOR_A_THREAD * min64(d->threads, 4) * (l->rows < SHORT_ROWS ? 8 : 1);
+    return d->threads > 1 && l->parts * l->groups > 1 && l->work >= least_work;
+}
+
 fault cpu_launch(device *d, const launch *l, const void *args)
 {
     const bool has_partials = l->code->sums && l->parts > 1;
     const int64_t most_groups = l->in_turn ? 1 : has_partials ? CPU_PARTIALS / (l->parts * l->code->sums) : l->groups;
-    /* All threads or one: OpenMP ends the threads that a smaller team leaves out, and has to start them again. */
-    const bool threaded =
-        d->threads > 1 && l->parts * l->groups > 1 && l->work >= WORK_FOR_A_THREAD * min64(d->threads, 4);
     for (int64_t first = 0; first < l->groups; first += most_groups) {
         const wave w = {l, args, first, min64(most_groups, l->groups - first), ((cpu_state *)d->state)->partials};
-        if (threaded) {
+        if (repays_threads(d, l)) {
 #pragma omp parallel num_threads(d->threads)
             run_share(&w, omp_get_thread_num(), omp_get_num_threads());
         } else {

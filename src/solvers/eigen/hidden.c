@@ -26,7 +26,7 @@ void discard_values(const krylov *kr, discards *d, int64_t keep)
         free_discards(kr, d);
         d->values = larger;
     }
-    if (failed(kr->ctx) || !more) return;
+    if (!d->values) return;
     memcpy(d->values + d->count, kr->values + kr->locked + keep, (size_t)more * sizeof *d->values);
     d->count += more;
 }
