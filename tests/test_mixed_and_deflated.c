@@ -31,7 +31,9 @@ static void mixed_precision_reaches_double_accuracy_in_about_as_many_iterations(
             const solution mixed = solve(f, k->solve, A, full.b, options);
             expect_solved(a, mixed);
             EXPECT(!same_bits(mixed.x, full.x));
-            const double allowed = k == &kinds[MINRES] ? 1.5 : 1.1; /* it alone loses its space in a restart */
+            /* MINRES alone loses its space in a restart. BiCGStab's count moves by several percent with any rounding.
+             */
+            const double allowed = k == &kinds[MINRES] ? 1.5 : k == &kinds[BICGSTAB] ? 1.2 : 1.1;
             EXPECT_AT_MOST(total_iterations(mixed), allowed * (double)total_iterations(full));
         }
     }
