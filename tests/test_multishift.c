@@ -41,7 +41,6 @@ static void expect_honest(sparse a, shifts by, solution s)
     EXPECT(all_finite(s.x));
     const matrix products = sparse_product(a, s.x);
     const double eps = ritz_type_epsilon(s.b.type), norm_a = largest_row_sum(a);
-    ritz_report sum = {.status = RITZ_OK};
     for (int64_t i = 0; i < s.x.cols; i++) {
         const ritz_column_report system = s.columns[i];
         const double shift = by.values[i % by.count];
@@ -52,16 +51,8 @@ static void expect_honest(sparse a, shifts by, solution s)
         EXPECT_AT_MOST(fabs(system.residual - residual),
                        eps * ((norm_a + fabs(shift)) * norm(x) / unit + 16 * residual));
         if (system.status == RITZ_OK) EXPECT_AT_MOST(system.residual, s.rtol);
-
-        if (sum.status == RITZ_OK) sum.status = system.status;
-        if (sum.iterations < system.iterations) sum.iterations = system.iterations;
-        sum.converged += system.status == RITZ_OK;
-        sum.residual = fmax(sum.residual, system.residual);
     }
-    EXPECT_EQUAL(s.report.status, sum.status);
-    EXPECT_EQUAL(s.report.iterations, sum.iterations);
-    EXPECT_EQUAL(s.report.converged, sum.converged);
-    EXPECT_EQUAL(s.report.residual, sum.residual);
+    expect_report_sums_up(s.report, s.columns, s.x.cols);
 }
 
 static solution ended(fixture *f, sparse a, shifts by, matrix b, ritz_linsolve_options options, ritz_status status)

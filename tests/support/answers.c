@@ -34,6 +34,21 @@ solution solve_from(fixture *f, linear_solver *solver, ritz_operator *A, matrix 
     return run_solver(f, solver, A, b, converted(b.type, guess), options);
 }
 
+void expect_report_sums_up(ritz_report report, const ritz_column_report *columns, int64_t count)
+{
+    ritz_report sum = {.status = RITZ_OK};
+    for (const ritz_column_report *column = columns; column < columns + count; column++) {
+        if (sum.status == RITZ_OK) sum.status = column->status;
+        if (sum.iterations < column->iterations) sum.iterations = column->iterations;
+        sum.converged += column->status == RITZ_OK;
+        sum.residual = fmax(sum.residual, column->residual);
+    }
+    EXPECT_EQUAL(report.status, sum.status);
+    EXPECT_EQUAL(report.iterations, sum.iterations);
+    EXPECT_EQUAL(report.converged, sum.converged);
+    EXPECT_EQUAL(report.residual, sum.residual);
+}
+
 void expect_honest_solution(sparse a, solution s)
 {
     EXPECT(ritz_status_has_answer(s.report.status));
@@ -41,7 +56,6 @@ void expect_honest_solution(sparse a, solution s)
     const matrix r = combination(1, s.b, -1, sparse_product(a, s.x));
     const double eps = ritz_type_epsilon(s.b.type), norm_a = largest_row_sum(a);
 
-    ritz_report sum = {.status = RITZ_OK};
     for (int64_t j = 0; j < s.b.cols; j++) {
         const ritz_column_report column = s.columns[j];
         const double norm_b = column_norm(s.b, j), unit = norm_b > 0 ? norm_b : 1;
@@ -50,16 +64,8 @@ void expect_honest_solution(sparse a, solution s)
         const double rounding = eps * (norm_a * (column_norm(s.x, j) / unit) + 16 * residual);
         EXPECT_AT_MOST(fabs(column.residual - residual), rounding);
         if (column.status == RITZ_OK) EXPECT_AT_MOST(column.residual, s.rtol);
-
-        if (sum.status == RITZ_OK) sum.status = column.status;
-        if (sum.iterations < column.iterations) sum.iterations = column.iterations;
-        sum.converged += column.status == RITZ_OK;
-        sum.residual = fmax(sum.residual, column.residual);
     }
-    EXPECT_EQUAL(s.report.status, sum.status);
-    EXPECT_EQUAL(s.report.iterations, sum.iterations);
-    EXPECT_EQUAL(s.report.converged, sum.converged);
-    EXPECT_EQUAL(s.report.residual, sum.residual);
+    expect_report_sums_up(s.report, s.columns, s.b.cols);
 }
 
 void expect_solved(sparse a, solution s)

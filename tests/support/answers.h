@@ -23,6 +23,8 @@ solution solve(fixture *f, linear_solver *solver, ritz_operator *A, matrix b, ri
 solution solve_from(fixture *f, linear_solver *solver, ritz_operator *A, matrix b, matrix guess,
                     ritz_linsolve_options options);
 
+void expect_report_sums_up(ritz_report report, const ritz_column_report *columns, int64_t count);
+
 /* However the solve ended: x is finite, each residual reported is the true one, each column called converged is, and
  * the report sums up the columns. */
 void expect_honest_solution(sparse a, solution s);
