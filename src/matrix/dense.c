@@ -209,3 +209,15 @@ ritz_status ritz_operator_dense(ritz_context *ctx, ritz_block entries, ritz_oper
     const bool fit = begin_operator(ctx, "operator_dense", result) && check_layout(ctx, "the matrix", &entries);
     return end_operator(ctx, fit ? new_dense(ctx, entries) : NULL, result);
 }
+
+ritz_status ritz_operator_dense_view(ritz_context *ctx, ritz_block entries, bool transposed, ritz_operator **result)
+{
+    if (!ctx) return refuse_operator(result);
+    const bool fit = begin_operator(ctx, "operator_dense_view", result) && check_block(ctx, "the matrix", &entries);
+    if (fit && transposed) {
+        const ritz_block t = take_block(ctx, entries.type, entries.cols, entries.rows);
+        RUN(ctx, dense_transpose, over(t), &(transpose_args){view_of(entries), view_of(t)});
+        entries = t;
+    }
+    return end_operator(ctx, fit ? new_dense(ctx, entries) : NULL, result);
+}

@@ -282,3 +282,17 @@ ritz_status ritz_operator_csr(ritz_context *ctx, const ritz_csr *entries, ritz_o
     const bool fit = begin_operator(ctx, "operator_csr", result) && REQUIRE(ctx, entries, "the matrix is NULL");
     return end_operator(ctx, fit ? new_sparse(ctx, entries) : NULL, result);
 }
+
+ritz_status ritz_operator_csr_view(ritz_context *ctx, const ritz_csr *entries, ritz_operator **result)
+{
+    if (!ctx) return refuse_operator(result);
+    if (!begin_operator(ctx, "operator_csr_view", result) || !REQUIRE(ctx, entries, "the matrix is NULL"))
+        return end_operator(ctx, NULL, result);
+    ritz_csr m = *entries;
+    const size_t index_size = m.int32_indices ? sizeof(int32_t) : sizeof(int64_t);
+    m.row_start = host_view(ctx, m.row_start, m.rows + 1, index_size);
+    const int64_t count = m.row_start && m.rows > 0 && !failed(ctx) ? csr_row_start(&m, m.rows) : 0;
+    m.columns = host_view(ctx, m.columns, count, index_size);
+    m.values = host_view(ctx, m.values, count, ritz_type_size(m.type));
+    return end_operator(ctx, new_sparse(ctx, &m), result);
+}
