@@ -345,10 +345,33 @@ static void an_update_uploads_its_coefficients_only_for_many_columns(fixture *f)
     }
 }
 
+static void parts_of_any_length_are_concatenated_in_few_launches(fixture *f)
+{
+    enum { PARTS = 70 };
+    const matrix whole = random_matrix(f->type, (int64_t)PARTS * 600, 1);
+    const ritz_block source = upload(f, whole);
+    ritz_block parts[PARTS];
+    int64_t rows = 0;
+    for (int i = 0; i < PARTS; i++) {
+        parts[i] = ritz_rows(source, rows, i == 3 ? 5001 : random_integer(0, 40));
+        rows += parts[i].rows;
+    }
+    const window y = upload_window(f, random_matrix(f->type, rows, 1), 1);
+    ritz_profile_reset(f->ctx, false);
+    EXPECT_OK(ritz_concatenate(f->ctx, parts, PARTS, y.view));
+    EXPECT_EQUAL(ritz_profile_read(f->ctx).launches, 2);
+    EXPECT(same_bits(download_window(f, y), download(f, ritz_rows(source, 0, rows))));
+
+    EXPECT_REFUSED(ritz_concatenate(f->ctx, parts, PARTS, ritz_rows(y.view, 0, rows - 1)));
+    EXPECT_REFUSED(ritz_concatenate(f->ctx, parts, PARTS, ritz_rows(source, 1, rows)));
+    EXPECT_REFUSED(ritz_concatenate(f->ctx, NULL, PARTS, y.view));
+}
+
 int main(void)
 {
     const test tests[] = {
         TEST(an_update_uploads_its_coefficients_only_for_many_columns, ALL_TYPES),
+        TEST(parts_of_any_length_are_concatenated_in_few_launches, ALL_TYPES),
         TEST(types_describe_themselves, ALL_TYPES),
         TEST(a_new_block_is_zero_even_in_reused_memory, ALL_TYPES),
         TEST(a_stride_of_zero_means_rows, ALL_TYPES),

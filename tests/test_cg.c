@@ -301,6 +301,24 @@ static void a_monitor_sees_every_iteration_and_changes_nothing(fixture *f)
     EXPECT(same_bits(s.x, solve(f, ritz_cg, A, b, defaults).x));
 }
 
+static void a_sampled_monitor_costs_no_launch_and_no_wait(fixture *f)
+{
+    ritz_operator *A = csr_operator(f, grid(f->type, SIDE, 0));
+    const matrix b = random_matrix(f->type, N, 2);
+    ritz_profile_reset(f->ctx, false);
+    const solution plain = solve(f, ritz_cg, A, b, defaults);
+    const ritz_profile without = ritz_profile_read(f->ctx);
+
+    diary d = {0};
+    ritz_profile_reset(f->ctx, false);
+    const solution s = solve(
+        f, ritz_cg, A, b, (ritz_linsolve_options){.monitor = keep_diary, .monitor_user = &d, .sampled_monitor = true});
+    EXPECT_EQUAL(ritz_profile_read(f->ctx).launches, without.launches);
+    EXPECT_EQUAL(ritz_profile_read(f->ctx).waits, without.waits);
+    EXPECT(same_bits(s.x, plain.x) && !d.went_backwards);
+    EXPECT_AT_MOST(s.report.iterations / 10, d.calls);
+}
+
 static void a_monitor_can_cancel(fixture *f)
 {
     const sparse a = chain(f->type, N);
@@ -382,6 +400,7 @@ int main(void)
         TEST(a_fixed_budget_gives_the_iterate_that_a_limit_does, ALL_TYPES),
         TEST(a_fixed_budget_stops_at_the_tolerance, ALL_TYPES),
         TEST(a_monitor_sees_every_iteration_and_changes_nothing, ALL_TYPES),
+        TEST(a_sampled_monitor_costs_no_launch_and_no_wait, ALL_TYPES),
         TEST(a_monitor_can_cancel, ALL_TYPES),
         TEST(a_memory_cap_splits_the_columns_and_changes_no_bits, ALL_TYPES),
         TEST(impossible_requests_are_refused, DOUBLE_TYPES),

@@ -116,6 +116,21 @@ static void the_contexts_own_stream_is_ordered_with_the_default_one(fixture *f)
     expect_ordered_with(f, NULL);
 }
 
+static void a_context_moves_to_another_stream_behind_its_own_work(fixture *f)
+{
+    cudaStream_t first = new_stream(), second = new_stream();
+    switch_context(f, (ritz_context_options){.stream = first});
+    const matrix a = random_matrix(f->type, N, COLS);
+    const ritz_block source = upload(f, a), copy = new_block(f, f->type, N, COLS);
+    const size_t ballast_bytes = (size_t)128 << 20;
+    keep_busy(first, device_memory(ballast_bytes), ballast_bytes);
+    EXPECT_OK(ritz_copy(f->ctx, source, copy));
+    EXPECT_OK(ritz_context_set_stream(f->ctx, second));
+    EXPECT(ritz_context_info(f->ctx).stream == second);
+    EXPECT(same_bits(download(f, copy), a));
+    expect_ordered_with(f, second);
+}
+
 static void the_callers_stream_outlives_the_context(fixture *f)
 {
     cudaStream_t stream = new_stream();
@@ -175,6 +190,7 @@ int main(void)
         TEST(work_is_ordered_with_the_callers_stream, ALL_TYPES),
         TEST(work_is_ordered_with_the_legacy_stream_if_asked, ONE_TYPE),
         TEST(the_contexts_own_stream_is_ordered_with_the_default_one, ONE_TYPE),
+        TEST(a_context_moves_to_another_stream_behind_its_own_work, ONE_TYPE),
         TEST(the_callers_stream_outlives_the_context, ONE_TYPE),
         TEST(a_callbacks_own_cuda_work_is_recorded_and_replayed, ALL_TYPES),
         TEST(a_block_in_host_memory_is_refused, ONE_TYPE),

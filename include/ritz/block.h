@@ -45,6 +45,9 @@ RITZ_API ritz_status ritz_download(ritz_context *ctx, ritz_block x, void *host);
 /* y = x */
 RITZ_API ritz_status ritz_copy(ritz_context *ctx, ritz_block x, ritz_block y);
 
+/* Copies count columns, one under another, into the column y, with a launch for every 64 of them. */
+RITZ_API ritz_status ritz_concatenate(ritz_context *ctx, const ritz_block *parts, int64_t count, ritz_block y);
+
 /* Fills x with parts uniform in (-1, 1). An entry depends only on the seed, its row and its column. */
 RITZ_API ritz_status ritz_randomize(ritz_context *ctx, uint64_t seed, ritz_block x);
 

@@ -39,6 +39,11 @@ RITZ_API void ritz_context_destroy(ritz_context *ctx);
 /* The cause of the last status other than RITZ_OK, valid until the next call on ctx. */
 RITZ_API const char *ritz_message(const ritz_context *ctx);
 
+/* Queues later work on this cudaStream_t, behind all that the context has queued, without a wait. The stream in use
+ * until now must still exist. Kept graphs stay valid. On the CPU the stream must be NULL; on a GPU, NULL is the default
+ * stream. Inside a callback this does nothing, since calls there belong on the stream that the callback was given. */
+RITZ_API ritz_status ritz_context_set_stream(ritz_context *ctx, void *stream);
+
 /* Waits for all queued work. */
 RITZ_API ritz_status ritz_synchronize(ritz_context *ctx);
 

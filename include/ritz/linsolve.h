@@ -51,6 +51,10 @@ typedef struct ritz_linsolve_options {
     int64_t restart;             /* GMRES: the iterations between restarts. Default: 30 */
     bool flexible;               /* GMRES: the preconditioner may change from call to call, as an inner solve does */
     double damping;              /* LSMR: minimise |b - Ax|^2 + damping^2 |x|^2 */
+
+    /* Call the monitor only when the host learns of progress anyway. On a GPU that is every few iterations, up to ten,
+     * and the solve runs as fast as without a monitor. */
+    bool sampled_monitor;
 } ritz_linsolve_options;
 
 /* Solves by the method that ritz_linsolve_choice names. */

@@ -39,6 +39,7 @@ typedef struct ritz_lobpcg_options {
     bool fixed_budget;
     ritz_monitor *monitor; /* called after each iteration, with a residual for each column of x */
     void *monitor_user;
+    bool sampled_monitor; /* let a GPU run an iteration ahead of the monitor, as it does without one */
 } ritz_lobpcg_options;
 
 /* As many pairs as x has columns, the wanted end first. x receives B-orthonormal vectors, and may be complex though A

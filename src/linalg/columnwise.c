@@ -65,6 +65,45 @@ ritz_status ritz_copy(ritz_context *ctx, ritz_block x, ritz_block y)
     return end_call(ctx);
 }
 
+static bool check_parts(ritz_context *ctx, const ritz_block *parts, int64_t count, ritz_block y)
+{
+    int64_t rows = 0;
+    for (int64_t i = 0; i < count; i++) {
+        ritz_block part = parts[i];
+        if (!check_block(ctx, "a part", &part) || !check_shape(ctx, "a part", part, y.type, part.rows, 1) ||
+            !check_apart(ctx, "a part and y", part, y))
+            return false;
+        rows += part.rows;
+    }
+    return check_shape(ctx, "y", y, y.type, rows, 1);
+}
+
+static void concatenate(ritz_context *ctx, const ritz_block *parts, int64_t count, ritz_block y)
+{
+    for (int64_t first = 0, row = 0; first < count; first += COLUMNS_BY_VALUE) {
+        concatenate_args args = {0};
+        ritz_block longest = {.cols = min64(COLUMNS_BY_VALUE, count - first), .type = y.type};
+        for (int64_t j = 0; j < longest.cols; j++) {
+            const ritz_block part = parts[first + j];
+            args.pieces[j] = (struct piece_to_copy){part.data, ritz_rows(y, row, part.rows).data, part.rows};
+            longest.rows = max64(longest.rows, part.rows);
+            row += part.rows;
+        }
+        RUN(ctx, block_concatenate, over(longest), &args);
+    }
+}
+
+ritz_status ritz_concatenate(ritz_context *ctx, const ritz_block *parts, int64_t count, ritz_block y)
+{
+    if (!ctx) return RITZ_INVALID_ARGUMENT;
+    begin_call(ctx, "concatenate");
+    phase(ctx, "vector updates");
+    if (REQUIRE(ctx, parts && count > 0, "there are no parts") && check_block(ctx, "y", &y) &&
+        check_parts(ctx, parts, count, y))
+        concatenate(ctx, parts, count, y);
+    return end_call(ctx);
+}
+
 ritz_status ritz_randomize(ritz_context *ctx, uint64_t seed, ritz_block x)
 {
     if (!ctx) return RITZ_INVALID_ARGUMENT;

@@ -7,7 +7,7 @@
 #include <ritz/block.h>
 
 /* Raised with any change to this file or to kernel.h, so that a stale libritz-cuda is refused. */
-enum { BACKEND_VERSION = 2 };
+enum { BACKEND_VERSION = 3 };
 
 typedef enum memory_kind {
     DEVICE_MEMORY,
@@ -70,6 +70,8 @@ typedef struct backend {
     /* Around each outermost call: make the device current, and restore the caller's. */
     void (*enter)(device *d);
     void (*leave)(device *d);
+    /* NULL where there are no streams. */
+    fault (*move_to_stream)(device *d, void *stream);
 
     void *(*allocate)(device *d, memory_kind kind, size_t bytes);
     void (*release)(device *d, memory_kind kind, void *memory);

@@ -156,6 +156,20 @@ const char *ritz_message(const ritz_context *ctx)
     return ctx ? ctx->message : "there is no context";
 }
 
+ritz_status ritz_context_set_stream(ritz_context *ctx, void *stream)
+{
+    if (!ctx) return RITZ_INVALID_ARGUMENT;
+    begin_call(ctx, "context_set_stream");
+    device *d = &ctx->device;
+    if (REQUIRE(ctx, d->is_gpu || !stream, "a CUDA stream was given, but the device is the CPU") && d->is_gpu &&
+        ctx->depth == 1) {
+        stop_stopwatch(ctx); /* its marks lie on the old stream */
+        check_device(ctx, d->ops->move_to_stream(d, stream));
+        start_stopwatch(ctx);
+    }
+    return end_call(ctx);
+}
+
 ritz_status ritz_synchronize(ritz_context *ctx)
 {
     if (!ctx) return RITZ_INVALID_ARGUMENT;

@@ -4,12 +4,17 @@
 
 #include "linalg/operator.h"
 
-#include <ritz/solver.h>
+#include <ritz/linsolve.h>
 
 /* A callback may cost anything, and the steps queued past a stop would all call it. */
 static inline int64_t longest_chunk(const ritz_operator *A)
 {
     return !A->capturable ? 1 : A->calls_back ? 4 : 10;
+}
+
+static inline bool monitors_each_iteration(const ritz_linsolve_options *o)
+{
+    return o->monitor && !o->sampled_monitor;
 }
 
 static inline bool check_stopping(ritz_context *ctx, double rtol, int64_t max_iterations)

@@ -34,6 +34,14 @@ typedef struct update_args {
     ritz_complex few_alpha[COLUMNS_BY_VALUE], few_beta[COLUMNS_BY_VALUE];
 } update_args;
 
+typedef struct concatenate_args {
+    struct piece_to_copy {
+        const void *from;
+        void *to;
+        int64_t rows;
+    } pieces[COLUMNS_BY_VALUE];
+} concatenate_args;
+
 typedef struct parts_args {
     view whole, re, im; /* without im, the imaginary parts are zero */
 } parts_args;
@@ -50,6 +58,24 @@ RITZ_INLINE bool block_copy(const copy_args *a, int64_t j, span rows, tally *sum
     return true;
 }
 KERNEL(block_copy, copy_args, 1);
+
+/* The launch covers the longest piece, so another may end inside a pack. */
+RITZ_INLINE bool block_concatenate(const concatenate_args *a, int64_t j, span rows, tally *sums)
+{
+    (void)sums;
+    const scalar *from = (const scalar *)a->pieces[j].from;
+    scalar *to = (scalar *)a->pieces[j].to;
+    const int64_t end = a->pieces[j].rows;
+    if (rows.end > end) rows.end = end;
+    FOR_EACH(i, rows) {
+        if (i + LANES <= end)
+            store(to, i, load(from, i));
+        else
+            for (int64_t last = i; last < end; last++) to[last] = from[last];
+    }
+    return true;
+}
+KERNEL(block_concatenate, concatenate_args, 1);
 
 RITZ_INLINE bool block_fill(const fill_args *a, int64_t j, span rows, tally *sums)
 {

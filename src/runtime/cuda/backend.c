@@ -33,6 +33,7 @@ static void cuda_close(device *d)
     cuda_state *s = d->state;
     for (int i = 0; i < CLOCK_MARKS; i++)
         if (s->marks[i]) cudaEventDestroy(s->marks[i]);
+    if (s->handover) cudaEventDestroy(s->handover);
     cuda_close_solver(s);
     if (s->blas) cublasDestroy(s->blas);
     if (s->own_stream) cudaStreamDestroy(s->own_stream);
@@ -99,6 +100,18 @@ static fault cuda_open(device *d, const char *which, void *stream)
         cuda_close(d);
     else
         cuda_leave(d);
+    return cause;
+}
+
+static fault cuda_move_to_stream(device *d, void *stream)
+{
+    cuda_state *s = d->state;
+    cudaStream_t next = stream ? stream : cudaStreamLegacy;
+    if (next == s->stream) return NULL;
+    fault cause = s->handover ? NULL : cuda_fault(cudaEventCreateWithFlags(&s->handover, cudaEventDisableTiming));
+    if (!cause) cause = cuda_fault(cudaEventRecord(s->handover, s->stream));
+    if (!cause) cause = cuda_fault(cudaStreamWaitEvent(next, s->handover, 0));
+    if (!cause) d->stream = s->stream = next;
     return cause;
 }
 
@@ -229,6 +242,7 @@ RITZ_API const backend ritz_cuda_backend = {.version = BACKEND_VERSION,
                                             .close = cuda_close,
                                             .enter = cuda_enter,
                                             .leave = cuda_leave,
+                                            .move_to_stream = cuda_move_to_stream,
                                             .allocate = cuda_allocate,
                                             .release = cuda_release,
                                             .can_address = cuda_can_address,

@@ -17,6 +17,7 @@ typedef struct cuda_state {
     bool shares_page_tables; /* with the host, as Grace Hopper does: all its memory is then as good as pinned */
     /* Graphs are recorded on a stream of their own, because the default stream cannot be captured. */
     cudaStream_t stream, own_stream, capture_stream;
+    cudaEvent_t handover; /* from one stream to the next; made on first use */
     uint64_t *partials;
     cublasHandle_t blas; /* made on first use */
     void *blas_workspace;

@@ -135,7 +135,7 @@ static void iterate_until_stopped(multishift *m, shared_work *w)
     ritz_context *ctx = m->ctx;
     const int64_t k = w->b.cols;
     const double seconds = iteration_seconds(m->A, w->b.type, 2, 4 + 4 * (double)w->args.shift_count);
-    const int64_t length = m->o.monitor ? 1 : chunk_length(ctx, seconds, longest_chunk(m->A));
+    const int64_t length = monitors_each_iteration(&m->o) ? 1 : chunk_length(ctx, seconds, longest_chunk(m->A));
     const size_t record_bytes = (size_t)k * sizeof(seed_system);
     double *residuals = pool_take(ctx, HOST_MEMORY, k, sizeof *residuals);
     ritz_progress told = {.count = k, .residuals = residuals};

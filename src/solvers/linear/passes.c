@@ -150,7 +150,7 @@ static void queue_iterations(ritz_context *ctx, const void *data)
 static int64_t iterations_per_chunk(const driver *d)
 {
     const linear_system *s = &d->s;
-    if (d->o.monitor) return 1;
+    if (monitors_each_iteration(&d->o)) return 1;
     const system_needs needs = d->method->needs(s);
     double seconds = iteration_seconds(s->A, s->x.type, needs.launches, (double)needs.passes);
     seconds += (d->method->products - 1) * iteration_seconds(s->A, s->x.type, 0, 0);
@@ -171,7 +171,7 @@ static pass iterate_until_stopped(driver *d)
     const int64_t length = iterations_per_chunk(d), most = min64(d->most_left, s->cycle);
     const bool replayable = s->A->capturable && (!s->M || s->M->capturable);
     int64_t steps = 0;
-    while (steps < most || (d->o.monitor && !feed_is_empty(&d->records))) {
+    while (steps < most || (monitors_each_iteration(&d->o) && !feed_is_empty(&d->records))) {
         if (steps < most && feed_has_room(ctx, &d->records)) {
             const iterations next = {d, steps, steps + min64(length, most - steps)};
             feed_queue(ctx, &d->records,

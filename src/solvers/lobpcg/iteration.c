@@ -180,7 +180,7 @@ static outlook outlook_of(const lobpcg *s, bool after_start)
         ahead.width = max64(ahead.width, after_start ? p->width : p->active);
         ahead.left = max64(ahead.left, p->max_iterations - p->iterations);
         ahead.dropped |= p->dropped != 0;
-        ahead.far |= !after_start && !s->o.monitor && p->excess > 1e4;
+        ahead.far |= !after_start && (!s->o.monitor || s->o.sampled_monitor) && p->excess > 1e4;
     }
     return ahead;
 }
