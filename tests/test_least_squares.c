@@ -147,6 +147,24 @@ static void an_unreachable_tolerance_stagnates_at_the_solution(fixture *f)
     EXPECT_AT_MOST(s.report.iterations, 200);
 }
 
+static int keep_progress(void *user, const ritz_progress *progress)
+{
+    *(ritz_progress *)user = *progress;
+    return 0;
+}
+
+static void a_monitor_gets_lower_bounds_on_the_norm_and_the_condition(fixture *f)
+{
+    const matrix a = random_matrix(f->type, 60, 40);
+    const double *sigma = singular_values(a), condition = sigma[0] / sigma[39];
+    ritz_progress last = {0};
+    const ritz_linsolve_options options = {.monitor = keep_progress, .monitor_user = &last};
+    const ritz_block b = upload(f, random_matrix(f->type, 60, 2));
+    EXPECT_OK(ritz_lsmr(dense_operator(f, a), b, new_block(f, f->type, 40, 2), &options, NULL));
+    EXPECT(sigma[0] / 2 < last.norm && last.norm <= sigma[0]);
+    EXPECT(condition / 8 < last.condition && last.condition <= condition);
+}
+
 int main(void)
 {
     const test tests[] = {
@@ -156,6 +174,7 @@ int main(void)
         TEST(a_singular_ring_gives_its_least_residual_and_least_norm, ALL_TYPES),
         TEST(scaling_the_columns_helps_a_tall_problem, ALL_TYPES),
         TEST(an_unreachable_tolerance_stagnates_at_the_solution, ALL_TYPES),
+        TEST(a_monitor_gets_lower_bounds_on_the_norm_and_the_condition, ALL_TYPES),
     };
     return run_suite(EVERY_BACK_END, tests, COUNT(tests));
 }

@@ -171,6 +171,41 @@ static void a_monitor_sees_every_iteration_changes_nothing_and_can_cancel(fixtur
     }
 }
 
+typedef struct snapshot {
+    ritz_context *ctx;
+    int64_t iteration;
+    ritz_block x;
+} snapshot;
+
+static int take_snapshot(void *user, const ritz_progress *progress)
+{
+    const snapshot *s = user;
+    return progress->iteration == s->iteration && ritz_copy(s->ctx, progress->x, s->x) != RITZ_OK;
+}
+
+static void a_monitor_can_see_the_iterates(fixture *f)
+{
+    for (const solver_kind *k = kinds; k < kinds + KINDS; k++) {
+        label("%s", k->name);
+        const sparse a = grid_for(k, f->type, SIDE, 0.25);
+        ritz_operator *A = csr_operator(f, a);
+        snapshot seen = {f->ctx, 5, new_block(f, f->type, N, 2)};
+        ritz_linsolve_options watched = k->options, cut = k->options;
+        watched.monitor = take_snapshot;
+        watched.monitor_user = &seen;
+        watched.monitor_x = true;
+        cut.max_iterations = seen.iteration;
+        const solution s = solve(f, k->solve, A, random_matrix(f->type, N, 2), watched);
+        if (k->solve == ritz_gmres) {
+            EXPECT_REFUSED(s.report.status);
+            continue;
+        }
+        expect_solved(a, s);
+        EXPECT(same_bits(s.x, solve(f, k->solve, A, s.b, k->options).x));
+        EXPECT(same_bits(download(f, seen.x), solve(f, k->solve, A, s.b, cut).x));
+    }
+}
+
 /* Columns that end at different times: at once, early in a cycle, and late. */
 static matrix mixed_company(sparse a, int64_t cols)
 {
@@ -451,6 +486,7 @@ int main(void)
         TEST(a_fixed_budget_gives_the_iterate_that_a_limit_does, ALL_TYPES),
         TEST(a_monitor_sees_every_iteration_changes_nothing_and_can_cancel, ALL_TYPES),
         TEST(any_cap_on_right_hand_sides_gives_the_same_bits, ALL_TYPES),
+        TEST(a_monitor_can_see_the_iterates, ALL_TYPES),
         TEST(both_caps_bound_the_workspace, DOUBLE_TYPES),
         TEST(a_lack_of_memory_leaks_nothing, ONE_TYPE),
         TEST(the_cap_on_right_hand_sides_comes_from_the_environment_too, ONE_TYPE),

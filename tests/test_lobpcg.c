@@ -164,6 +164,22 @@ static void limits_budgets_and_monitors_end_with_the_current_pairs(fixture *f)
     EXPECT_AT_MOST(fabs(d.last_residual / cancelled.report.residual - 1), 1e-3);
 }
 
+static int keep_values(void *user, const ritz_progress *progress)
+{
+    for (int64_t j = 0; j < progress->count; j++) ((double *)user)[j] = progress->values[j];
+    return 0;
+}
+
+static void a_monitor_sees_the_values(fixture *f)
+{
+    double seen[M], values[M];
+    const pencil p = grid_pencil(f, false);
+    const ritz_block x = new_block(f, f->type, ritz_operator_describe(p.A).rows, M);
+    const ritz_lobpcg_options options = {.which = RITZ_LARGEST, .monitor = keep_values, .monitor_user = seen};
+    EXPECT_OK(ritz_lobpcg(p.A, x, values, NULL, &options, NULL));
+    for (int j = 0; j < M; j++) EXPECT_AT_MOST(fabs(seen[j] / values[j] - 1), 1000 * f->eps);
+}
+
 static void a_noisy_operator_stagnates(fixture *f)
 {
     pencil p = grid_pencil(f, false);
@@ -332,6 +348,7 @@ int main(void)
         TEST(a_real_operator_takes_a_complex_block, COMPLEX_TYPES),
         TEST(a_trusted_answer_takes_one_iteration, ALL_TYPES),
         TEST(limits_budgets_and_monitors_end_with_the_current_pairs, ALL_TYPES),
+        TEST(a_monitor_sees_the_values, ALL_TYPES),
         TEST(a_noisy_operator_stagnates, DOUBLE_TYPES),
         TEST(a_mass_that_is_not_definite_is_refused, ALL_TYPES),
         TEST(bad_requests_are_refused, ALL_TYPES),

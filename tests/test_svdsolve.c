@@ -138,6 +138,25 @@ static void s16_a_low_rank_matrix_gives_its_tiny_and_zero_values(fixture *f)
     }
 }
 
+static void a_start_on_the_shorter_side_is_used(fixture *f)
+{
+    const matrix tall = random_matrix(f->type, 90, 60);
+    for (int wide = 0; wide < 2; wide++) {
+        const matrix a = wide ? adjoint(tall) : tall;
+        ritz_operator *A = dense_operator(f, a);
+        for (int smallest = 0; smallest < 2; smallest++) {
+            const triplets cold = expect_triplets(f, a, A, 1, (ritz_svdsolve_options){.smallest = smallest});
+            ritz_svdsolve_options warm = {.smallest = smallest, .start = upload(f, wide ? cold.u : cold.v)};
+            expect_triplets(f, a, A, 3, warm);
+            warm.max_iterations = 2;
+            warm.fixed_budget = true;
+            EXPECT_AT_MOST(fabs(find_triplets(f, A, 1, warm).values[0] / cold.values[0] - 1), 1000 * f->eps);
+            warm.start = upload(f, wide ? cold.v : cold.u);
+            EXPECT_REFUSED(find_triplets(f, A, 1, warm).report.status);
+        }
+    }
+}
+
 static void units_do_not_matter(fixture *f)
 {
     const matrix a = to_dense(drifting_chain(f->type, 100));
@@ -207,6 +226,7 @@ int main(void)
         TEST(the_smallest_triplets_are_found, ALL_TYPES),
         TEST(s3_the_zero_operator_has_orthonormal_vectors, ALL_TYPES),
         TEST(s16_a_low_rank_matrix_gives_its_tiny_and_zero_values, ALL_TYPES),
+        TEST(a_start_on_the_shorter_side_is_used, ALL_TYPES),
         TEST(units_do_not_matter, ALL_TYPES),
         TEST(a_solve_that_stops_short_returns_true_residuals, ALL_TYPES),
         TEST(s10_a_value_that_is_not_finite_is_named, ALL_TYPES),

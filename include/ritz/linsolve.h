@@ -55,6 +55,8 @@ typedef struct ritz_linsolve_options {
     /* Call the monitor only when the host learns of progress anyway. On a GPU that is every few iterations, up to ten,
      * and the solve runs as fast as without a monitor. */
     bool sampled_monitor;
+    /* Show the monitor each iterate, for which the host waits. Not for GMRES, multi-shift CG or mixed precision. */
+    bool monitor_x;
 } ritz_linsolve_options;
 
 /* Solves by the method that ritz_linsolve_choice names. */

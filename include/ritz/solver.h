@@ -18,6 +18,9 @@ typedef struct ritz_progress {
     int64_t iteration;
     int64_t count;
     const double *residuals; /* count estimates, in the report's units, valid during the call */
+    const double *values;    /* from LOBPCG, the count eigenvalues so far, likewise; otherwise NULL */
+    ritz_block x;            /* from a linear solve with monitor_x, the iterates, to read only; otherwise empty */
+    double norm, condition; /* from LSMR, lower bounds on those of A with its damping and preconditioner; otherwise 0 */
 } ritz_progress;
 
 /* Any result but zero ends the solve with RITZ_CANCELLED. */

@@ -15,6 +15,7 @@ typedef struct ritz_svdsolve_options {
     bool fixed_budget; /* as for ritz_eigsolve, but the residuals are true ones */
     ritz_monitor *monitor;
     void *monitor_user;
+    ritz_block start; /* one column of A's type, like v, or like u if A is wide. Default: random */
 } ritz_svdsolve_options;
 
 /* Where the k triplets go, the wanted end first. Only values is required. */

@@ -14,7 +14,7 @@ static inline int64_t longest_chunk(const ritz_operator *A)
 
 static inline bool monitors_each_iteration(const ritz_linsolve_options *o)
 {
-    return o->monitor && !o->sampled_monitor;
+    return o->monitor && (!o->sampled_monitor || o->monitor_x);
 }
 
 static inline bool check_stopping(ritz_context *ctx, double rtol, int64_t max_iterations)

@@ -152,7 +152,8 @@ static void restart(sequence *s)
 bool has_ended(const krylov *kr, progress_marks *marks, int64_t watched, double excess, bool at_restart,
                ritz_status *ending)
 {
-    const ritz_progress progress = {kr->outcome.iterations, watched, kr->estimates + kr->locked};
+    const ritz_progress progress = {
+        .iteration = kr->outcome.iterations, .count = watched, .residuals = kr->estimates + kr->locked};
     if (kr->o.monitor && kr->o.monitor(kr->o.monitor_user, &progress) != 0)
         *ending = RITZ_CANCELLED;
     else if (excess <= 0)

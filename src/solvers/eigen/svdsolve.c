@@ -171,6 +171,7 @@ static ritz_eigsolve_options as_search(const ritz_svdsolve_options *options)
                                    .rtol = o.rtol,
                                    .max_iterations = o.max_iterations,
                                    .basis_size = o.basis_size,
+                                   .start = o.start,
                                    .seed = o.seed,
                                    .fixed_budget = o.fixed_budget,
                                    .monitor = o.monitor,
@@ -201,19 +202,25 @@ static bool check_vectors(const ritz_operator *A, const char *name, ritz_block *
            (check_block(A->ctx, name, x) && check_shape(A->ctx, name, *x, A->type, rows, max64(x->cols, k)));
 }
 
+static bool check_start(const ritz_operator *A, ritz_block *start)
+{
+    return !start->data || (check_block(A->ctx, "the start vector", start) &&
+                            check_shape(A->ctx, "the start vector", *start, A->type, min64(A->rows, A->cols), 1));
+}
+
 ritz_status ritz_svdsolve(ritz_operator *A, int64_t k, ritz_singular_triplets *triplets,
                           const ritz_svdsolve_options *options, ritz_report *report)
 {
     if (!A) return end_solve(NULL, (ritz_report){0}, report);
     ritz_context *ctx = A->ctx;
     begin_call(ctx, "svdsolve");
-    const ritz_eigsolve_options o = as_search(options);
+    ritz_eigsolve_options o = as_search(options);
     ritz_singular_triplets t = triplets ? *triplets : (ritz_singular_triplets){0};
     krylov kr = {0};
     if (REQUIRE(ctx, t.values, "there is no room for the values") &&
         check_request(ctx, k, min64(A->rows, A->cols), &o) && check_vectors(A, "left", &t.left, A->rows, k) &&
         check_vectors(A, "right", &t.right, A->cols, k) && check_apart(ctx, "left and right", t.left, t.right) &&
-        adjoint_of(A)) {
+        check_start(A, &o.start) && adjoint_of(A)) {
         const bool wide = A->rows < A->cols;
         ritz_singular_triplets of_tall = {t.values, t.residuals, wide ? t.right : t.left, wide ? t.left : t.right, 0};
         kr = plan(wide ? adjoint_of(A) : A, k, o);

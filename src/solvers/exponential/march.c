@@ -73,7 +73,7 @@ static void tell_monitor(march *m)
                         : m->idle[p] ? 1
                                      : fmin(1, c->carried.truncation + c->forecast);
     }
-    const ritz_progress progress = {++m->steps_told, m->v.cols, m->numbers};
+    const ritz_progress progress = {.iteration = ++m->steps_told, .count = m->v.cols, .residuals = m->numbers};
     m->n.cancelled = m->o.monitor(m->o.monitor_user, &progress) != 0;
 }
 

@@ -4,6 +4,8 @@
 #include "linalg/convert.h"
 #include "solvers/linear/driver.h"
 
+#include <math.h>
+
 void apply_A(const linear_system *s, ritz_block in, ritz_block out, ritz_complex *dots)
 {
     epilogue then = {.scale = {1, 0}, .weight = s->shift, .dots = dots, .finished = s->state.finished};
@@ -124,11 +126,15 @@ static census take_census(const driver *d, const system_column *columns)
 static void tell_monitor(driver *d, const system_column *columns)
 {
     ritz_progress progress = {.count = d->s.x.cols, .residuals = d->residuals};
+    if (d->o.monitor_x) progress.x = d->s.x;
     int64_t total = 0;
     for (int64_t j = 0; j < progress.count; j++) {
         d->residuals[j] = relative_residual(&columns[j]);
         progress.iteration = max64(progress.iteration, columns[j].iterations);
         total += columns[j].iterations;
+        if (!d->method->least_squares) continue;
+        progress.norm = fmax(progress.norm, columns[j].a_norm);
+        progress.condition = fmax(progress.condition, columns[j].a_norm * columns[j].a_inverse_norm);
     }
     if (total > d->told) d->cancelled = d->o.monitor(d->o.monitor_user, &progress) != 0;
     d->told = total;
@@ -145,6 +151,7 @@ static void queue_iterations(ritz_context *ctx, const void *data)
     const driver *d = chunk_of->d;
     for (int64_t step = chunk_of->first; step < chunk_of->end; step++) d->method->iterate(ctx, &d->s, step);
     if (d->method->end_chunk) d->method->end_chunk(ctx, &d->s, chunk_of->end);
+    if (d->o.monitor_x && d->method->conclude) d->method->conclude(ctx, &d->s, chunk_of->end);
 }
 
 static int64_t iterations_per_chunk(const driver *d)
@@ -172,7 +179,7 @@ static pass iterate_until_stopped(driver *d)
     const bool replayable = s->A->capturable && (!s->M || s->M->capturable);
     int64_t steps = 0;
     while (steps < most || (monitors_each_iteration(&d->o) && !feed_is_empty(&d->records))) {
-        if (steps < most && feed_has_room(ctx, &d->records)) {
+        if (steps < most && feed_has_room(ctx, &d->records) && (!d->o.monitor_x || feed_is_empty(&d->records))) {
             const iterations next = {d, steps, steps + min64(length, most - steps)};
             feed_queue(ctx, &d->records,
                        (chunk){queue_iterations, &next, replayable, s->state.columns, record_bytes(s->x.cols)});

@@ -285,6 +285,8 @@ static bool check_options(const driver *d)
                    o->damping) &&
            REQUIRE(ctx, o->damping == 0 || least_squares, "only lsmr takes damping") &&
            REQUIRE(ctx, !o->flexible || d->method->keeps_basis, "only gmres can be flexible") &&
+           REQUIRE(ctx, !o->monitor_x || (!d->method->keeps_basis && !o->mixed_precision),
+                   "monitor_x needs x at each iteration, which gmres and mixed precision do not form") &&
            REQUIRE(ctx, !least_squares || (!o->mixed_precision && !o->deflation.cols),
                    "least squares has neither mixed precision nor deflation");
 }

@@ -52,7 +52,7 @@ typedef struct system_method {
     void (*iterate)(ritz_context *ctx, const linear_system *s, int64_t step);
 
     /* Optional: before the host is sent the columns' state; to bring x up to date at the end of a pass; and in place of
-     * the driver's check, which includes scaling r. */
+     * the driver's check, which includes scaling r. A method without a basis may be concluded after any step. */
     void (*end_chunk)(ritz_context *ctx, const linear_system *s, int64_t steps);
     void (*conclude)(ritz_context *ctx, const linear_system *s, int64_t steps);
     void (*check)(ritz_context *ctx, const linear_system *s, ritz_block b, check_rules rules, bool from_zero);

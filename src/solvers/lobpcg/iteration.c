@@ -188,9 +188,14 @@ static outlook outlook_of(const lobpcg *s, bool after_start)
 static void tell_monitor(lobpcg *s, int64_t iteration)
 {
     for (int64_t p = 0; p < s->count; p++)
-        for (int64_t j = 0; j < s->given; j++)
-            s->residuals[p * s->given + j] = j < s->problems[p].given ? s->pairs[p * s->m + j].residual : 0;
-    s->cancelled = s->o.monitor(s->o.monitor_user, &(ritz_progress){iteration, s->count * s->given, s->residuals}) != 0;
+        for (int64_t j = 0; j < s->given; j++) {
+            const lobpcg_pair pair = j < s->problems[p].given ? s->pairs[p * s->m + j] : (lobpcg_pair){0};
+            s->residuals[p * s->given + j] = pair.residual;
+            s->values[p * s->given + j] = pair.value;
+        }
+    const ritz_progress progress = {
+        .iteration = iteration, .count = s->count * s->given, .residuals = s->residuals, .values = s->values};
+    s->cancelled = s->o.monitor(s->o.monitor_user, &progress) != 0;
 }
 
 /* Plain residuals are orthogonal to X and P already, by the Galerkin condition. */

@@ -105,6 +105,7 @@ static void lay_out_small(lobpcg *s, ledger *l)
     s->verdicts = piece(l, HOST_MEMORY, s->count, sizeof *s->verdicts);
     s->values_before = piece(l, HOST_MEMORY, s->count * s->m, sizeof *s->values_before);
     s->residuals = piece(l, HOST_MEMORY, s->count * s->given, sizeof *s->residuals);
+    s->values = piece(l, HOST_MEMORY, s->count * s->given, sizeof *s->values);
     s->constraint_norms = piece(l, HOST_MEMORY, s->count * s->constraints, sizeof *s->constraint_norms);
 }
 

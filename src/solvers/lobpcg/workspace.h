@@ -51,8 +51,8 @@ typedef struct lobpcg {
     lobpcg_problem *problems; /* and pairs, as of the last record that held them */
     lobpcg_pair *pairs;
     verdict *verdicts;
-    double *values_before; /* m for each problem, from when its search began */
-    double *residuals;     /* for the monitor */
+    double *values_before;      /* m for each problem, from when its search began */
+    double *residuals, *values; /* for the monitor */
     double *constraint_norms;
     int64_t restarts;
     bool cancelled;

@@ -30,6 +30,7 @@ typedef struct system_column {
     double carry;  /* takes the last pass's vectors to this pass's scale; zero if the method must start afresh */
     double best;   /* the least r_norm so far */
     double a_norm; /* a lower bound on the norm of the operator that the method sees */
+    double a_inverse_norm; /* and on that of its pseudoinverse, from LSMR */
     int64_t restarts;
     int64_t spared;   /* iterations that it took on the other columns' products */
     int32_t setbacks; /* passes that did not go as the recurrence promised */

@@ -180,6 +180,8 @@ RITZ_INLINE void lsmr_right_finish(const lsmr_args *a, int64_t j, const double *
     const double a_norm = fmax(c->a_norm, hypotenuse(fmax(m->alpha, alpha), m->beta));
     const double estimate = rotate_bidiagonal(m, alpha, c->unit);
     c->a_norm = a_norm;
+    c->a_inverse_norm =
+        fmax(c->a_inverse_norm, 1 / (m->c_bar * m->rho_bar)); /* the last pivot of a triangular factor */
     count_iteration(&a->state, j, estimate);
     if (fabs(m->zeta_bar) <= m->slope_goal * a_norm * estimate) stop_column(&a->state, j, RITZ_OK); /* |B'r| */
 }
