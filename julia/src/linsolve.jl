@@ -1,0 +1,114 @@
+"""
+    linsolve(f, b, [x₀], [a₀ = 0, a₁ = 1]; keywords...)
+    linsolve(f, b, [x₀], algorithm::Union{CG,MINRES,GMRES,BiCGStab,LSMR}, [a₀ = 0, a₁ = 1])
+
+Return `x, info`: the solution of `a₀*x + a₁*f(x) = b`, from the guess `x₀` if there is one, and a
+[`Ritz.ConvergenceInfo`](@ref). The method is CG if the system is Hermitian and `isposdef`, MINRES if it is only Hermitian,
+least squares by LSMR if it is rectangular, and otherwise GMRES. If `f` and `b` are matrices, all columns are solved at once.
+
+# Keywords
+- `tol`: a bound on the norm of the residual; or `atol` and `rtol`, for `max(atol, rtol * norm(b))`. By default the aim is
+  `rtol = 1e-12`, and where rounding prevents that, `sqrt(eps(T))` is accepted
+- `krylovdim`, `maxiter`: GMRES's restart length, and a limit of `krylovdim * maxiter` steps. In an algorithm other than
+  `GMRES`, `maxiter` counts steps
+- `isposdef = false`: a promise about `a₀ + a₁*f`
+- `preconditioner`: multiplies by something near the inverse; a `Factorization` divides
+- `ishermitian`, `issymmetric`, `verbosity`: as for [`eigsolve`](@ref)
+"""
+linsolve(f, b, a₀::Number=0, a₁::Number=1; keywords...) = solve_system(f, b, nothing, a₀, a₁, METHOD_AUTO; keywords...)
+linsolve(f, b, x₀, a₀::Number=0, a₁::Number=1; keywords...) = solve_system(f, b, x₀, a₀, a₁, METHOD_AUTO; keywords...)
+
+const LinearSolver = Union{CG,MINRES,GMRES,BiCGStab,LSMR}
+const METHODS = (CG=METHOD_CG, MINRES=METHOD_MINRES, GMRES=METHOD_GMRES, BiCGStab=METHOD_BICGSTAB, LSMR=METHOD_LSMR)
+
+linsolve(f, b, algorithm::LinearSolver, a₀::Number=0, a₁::Number=1) = linsolve(f, b, nothing, algorithm, a₀, a₁)
+
+function linsolve(f, b, x₀, algorithm::LinearSolver, a₀::Number=0, a₁::Number=1)
+    implied = (krylovdim=algorithm isa GMRES ? nothing : 1, ishermitian=algorithm isa Union{CG,MINRES} ? true : nothing)
+    return solve_system(f, b, x₀, a₀, a₁, method(algorithm); implied..., algorithm.keywords...)
+end
+
+method(::Algorithm{name}) where {name} = METHODS[name]
+
+"`complex(T)` if any of the numbers is complex. They do not change the precision."
+widened(T::Type, numbers::Number...) = all(a -> a isa Real, numbers) ? T : complex(T)
+
+"`(a₀ + a₁A) x = b` for each `b` of `rhs`, in the type `T`."
+@kwdef struct System
+    A::Operator
+    preconditioner::Union{Nothing,Operator}
+    a₀::ComplexF64
+    a₁::ComplexF64
+    rhs::Vector{Any}
+    guesses::Vector{Any}
+    batch::Bool
+    T::DataType
+    method::LinsolveMethod
+    isposdef::Bool
+    accepts_rounding::Bool
+end
+
+function solve_system(f, b, x₀, a₀, a₁, method; issymmetric=nothing, ishermitian=nothing, isposdef=false,
+                      preconditioner=nothing, tol=nothing, atol=nothing, rtol=nothing, krylovdim=nothing, maxiter=nothing,
+                      verbosity=1, orth=nothing)
+    @nospecialize
+    iszero(a₁) && return solve_system(zero_map, b, x₀, a₀, one(a₁), METHOD_AUTO; tol, atol, rtol, verbosity)
+    A, M = as_operator(f), as_preconditioner(preconditioner)
+    batch = is_batch(A, b)
+    rhs, guesses = members(b, batch), members(x₀, batch)
+    length(guesses) in (0, length(rhs)) || throw(DimensionMismatch("x₀ and b differ in their number of columns"))
+    s = system_spaces(A, M, first(rhs), common_type(guesses))
+    system = System(; A, preconditioner=M, a₀, a₁, rhs, guesses, batch, T=widened(s.T, a₀, a₁), method,
+                    isposdef=isposdef || method == METHOD_CG, accepts_rounding=all(isnothing, (tol, atol, rtol)))
+    settings = Settings(Tolerance(s.T, tol, atol, rtol), krylovdim, step_limit(maxiter, krylovdim), verbosity, 0)
+    return solution(system, s, declared_hermitian(s.T, issymmetric, ishermitian), settings)
+end
+
+zero_map(x) = filled(layout(x), zero(number_type(layout(x))))
+
+"The spaces of a system, in a type that also suits its preconditioner."
+function system_spaces(A::Operator, M, @nospecialize(b), types::Type...)
+    s = Spaces(A, b, types...)
+    isnothing(M) && return s
+    return Spaces(s.domain, s.range, type_for(M, filled(s.domain, one(s.T)), s.T), s.trials)
+end
+
+# The library solves (A + a₀/a₁) y = b, for y = a₁x.
+function solution(system::System, s::Spaces, hermitian, settings::Settings)
+    return with_problem(system.A, s, hermitian) do p
+        B, Y = gather(p, s.range, system.T, system.rhs), gather(p, s.domain, system.T, system.guesses, length(system.rhs))
+        options = linsolve_options(p, system, B, settings)
+        options.initial_guess && scale!(p.ctx, system.a₁, Y.block)
+        ending, numiter = run_linsolve(p, B.block, Y.block, options, system.accepts_rounding)
+
+        R = product(p, Y)
+        iszero(options.shift) || combine!(p.ctx, options.shift, Y.block, 1, R.block)
+        normres = real(system.T)(norm(combine!(p.ctx, 1, B.block, -1, R.block)))
+        scale!(p.ctx, inv(system.a₁), Y.block)
+        info = conclude(p, ending, ending.status == OK, assemble(R, system.batch), normres, settings.verbosity; numiter)
+        return assemble(Y, system.batch), info
+    end
+end
+
+function linsolve_options(p::Problem, system::System, B::Columns, settings::Settings)
+    (; a₀, a₁, method, preconditioner), (; domain, T), (; tolerance) = system, p.spaces, settings
+    keeps_sign = isreal(a₁) && real(a₁) > 0 # otherwise the library's system is not positive definite
+    is_symmetric_method = p.hermitian && (system.isposdef || method == METHOD_MINRES)
+    M = bind(p.ctx, preconditioner, Spaces(domain, domain, T, 0), is_symmetric_method ? hermitian_unless_stored(preconditioner) : nothing)
+    return LinsolveOptions(; rtol=relative(tolerance, tolerance.absolute > 0 ? norm(column_norms(p.ctx, B.block)) : 0.0),
+                           method=method == METHOD_CG && !keeps_sign ? METHOD_MINRES : method,
+                           positive_definite=system.isposdef && keeps_sign, preconditioner=M, shift=a₀ / a₁,
+                           initial_guess=!isempty(system.guesses), restart=basis_size(settings.krylovdim, 1),
+                           settings.max_iterations, monitoring(p.ctx)...)
+end
+
+function run_linsolve(p::Problem, B::Block, Y::Block, options::LinsolveOptions, accepts_rounding::Bool)
+    report = Ref{Report}()
+    @call p.ctx ritz_linsolve(p.A::Handle, B::Block, Y::Block, options::Ref{LinsolveOptions}, report::Ref{Report})
+    ending = Ending(p, report[])
+    if accepts_rounding && ending.status == STAGNATED && ending.residual <= sqrt(eps(real(p.spaces.T)))
+        ending = Ending(OK, ending.iterations, ending.bases, ending.residual, "")
+    end
+    choice = @ccall libritz.ritz_linsolve_choice(p.A::Handle, options::Ref{LinsolveOptions})::LinsolveMethod
+    return ending, choice == METHOD_GMRES ? ending.bases : ending.iterations
+end
