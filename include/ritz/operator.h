@@ -43,6 +43,9 @@ RITZ_API ritz_status ritz_operator_callback(ritz_context *ctx, const ritz_callba
 /* A + sigma I. A complex sigma makes a real A complex. */
 RITZ_API ritz_status ritz_operator_shift(ritz_operator *A, ritz_complex sigma, ritz_operator **shifted);
 
+/* alpha A. A complex alpha makes a real A complex. */
+RITZ_API ritz_status ritz_operator_scale(ritz_operator *A, ritz_complex alpha, ritz_operator **scaled);
+
 /* alpha A + beta B, for A and B of one shape and precision. */
 RITZ_API ritz_status ritz_operator_sum(ritz_complex alpha, ritz_operator *A, ritz_complex beta, ritz_operator *B,
                                        ritz_operator **sum);

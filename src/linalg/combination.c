@@ -15,6 +15,13 @@ static ritz_complex times(ritz_complex a, ritz_complex b)
     return (ritz_complex){a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re};
 }
 
+/* Then A need not be square. */
+static bool is_scaling(const ritz_operator *A)
+{
+    const weights *w = A->state;
+    return A->part_count == 1 && w->beta.re == 0 && w->beta.im == 0;
+}
+
 static void apply_sum(const ritz_operator *A, ritz_block in, ritz_block out, const epilogue *then)
 {
     const weights *w = A->state;
@@ -27,6 +34,9 @@ static void apply_sum(const ritz_operator *A, ritz_block in, ritz_block out, con
 
     if (A->part_count == 2) {
         apply(A->parts[1], in, out, first);
+    } else if (is_scaling(A)) {
+        last.weight = then->weight;
+        last.addend = then->addend;
     } else if (then->addend.data) {
         run_epilogue(A->ctx, in, in, out, &first);
     } else {
@@ -55,7 +65,7 @@ static void sum_entries(const ritz_operator *A, entry_sink sink)
     list_entries(A->parts[0], scaled_sink(sink, CMPLX(w->alpha.re, w->alpha.im)));
     if (A->part_count == 2)
         list_entries(A->parts[1], second);
-    else
+    else if (!is_scaling(A))
         for (int64_t i = 0; i < A->rows && !failed(A->ctx); i++) put_entry(&second, i, i, 1);
 }
 
@@ -103,6 +113,15 @@ ritz_status ritz_operator_shift(ritz_operator *A, ritz_complex sigma, ritz_opera
     if (begin_operator(ctx, "operator_shift", result) && check_square(A))
         shifted = new_sum(ctx, (weights){{1, 0}, sigma}, &A, 1);
     return end_operator(ctx, shifted, result);
+}
+
+ritz_status ritz_operator_scale(ritz_operator *A, ritz_complex alpha, ritz_operator **result)
+{
+    if (!A) return refuse_operator(result);
+    ritz_context *ctx = A->ctx;
+    ritz_operator *scaled = NULL;
+    if (begin_operator(ctx, "operator_scale", result)) scaled = new_sum(ctx, (weights){alpha, {0, 0}}, &A, 1);
+    return end_operator(ctx, scaled, result);
 }
 
 ritz_status ritz_operator_sum(ritz_complex alpha, ritz_operator *A, ritz_complex beta, ritz_operator *B,

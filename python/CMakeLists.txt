@@ -1,0 +1,22 @@
+# The package is assembled in the build tree, where PYTHONPATH=BUILD/python finds it.
+enable_language(CXX)
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
+  OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
+find_package(nanobind CONFIG REQUIRED)
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+
+set(package ${PROJECT_BINARY_DIR}/python/ritz)
+nanobind_add_module(ritz-python NB_SUPPRESS_WARNINGS
+  src/block.cpp src/context.cpp src/eigen.cpp src/exponential.cpp src/linear.cpp src/module.cpp src/operator.cpp
+  src/solver.cpp)
+target_link_libraries(ritz-python PRIVATE Ritz::ritz OpenMP::OpenMP_CXX)
+target_compile_options(ritz-python PRIVATE -Wall -Wextra -Wno-missing-field-initializers)
+set_target_properties(ritz-python PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package})
+
+file(MAKE_DIRECTORY ${package})
+file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/ritz ritz/*)
+list(REMOVE_ITEM sources __pycache__)
+foreach(source IN LISTS sources)
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/ritz/${source} ${package}/${source} SYMBOLIC)
+endforeach()

@@ -1,0 +1,115 @@
+"""How a vector of the caller's, an array or a nest of lists, tuples and dicts of arrays, lies in one column."""
+
+import math
+from collections.abc import Iterator, Mapping
+from itertools import accumulate
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ritz._kinds import Array, Kind, Shape, as_array, kind_of
+from ritz.errors import InvalidArgument
+
+Leaf = tuple[Kind, Array]
+MAX_NESTING = 32
+
+
+class Node(NamedTuple):
+    """A list, tuple or dict."""
+
+    type: type
+    keys: tuple[Any, ...] | None
+    children: tuple["Node | Shape", ...]
+
+
+def is_nest(value: object, depth: int = 0) -> bool:
+    """A list of plain numbers, or a list of such lists, is an array and no nest."""
+    if depth > MAX_NESTING:
+        raise InvalidArgument(f"a vector nests more than {MAX_NESTING} deep")
+    if isinstance(value, list | tuple):
+        first = value[0] if value else 0
+        return kind_of(first) is not None or isinstance(first, np.ndarray) or is_nest(first, depth + 1)
+    return isinstance(value, Mapping)
+
+
+def _describe(value: Any, leaves: list[Leaf], depth: int) -> Node | Shape:
+    if kind_of(value) or not is_nest(value, depth):
+        leaves.append(as_array(value))
+        return tuple(leaves[-1][1].shape)
+    if isinstance(value, Mapping):
+        return Node(dict, tuple(value), tuple(_describe(part, leaves, depth + 1) for part in value.values()))
+    return Node(type(value), None, tuple(_describe(part, leaves, depth + 1) for part in value))
+
+
+def _without_ones(shape: Shape) -> list[int]:
+    return [extent for extent in shape if extent != 1]
+
+
+def _collect(tree: Node | Shape, value: Any, leaves: list[Leaf]) -> bool:
+    if not isinstance(tree, Node):
+        if not kind_of(value) and is_nest(value):
+            return False
+        leaves.append(as_array(value))
+        shape = leaves[-1][1].shape
+        return bool(shape == tree) or _without_ones(shape) == _without_ones(tree)
+    if tree.keys is not None:
+        if not isinstance(value, Mapping) or value.keys() != set(tree.keys):
+            return False
+        value = [value[key] for key in tree.keys]
+    if not isinstance(value, list | tuple) or len(value) != len(tree.children):
+        return False
+    return all(_collect(child, part, leaves) for child, part in zip(tree.children, value, strict=True))
+
+
+def _assemble(tree: Node | Shape, arrays: Iterator[Array]) -> Any:
+    if not isinstance(tree, Node):
+        return next(arrays)
+    parts = [_assemble(child, arrays) for child in tree.children]
+    if tree.keys is not None:
+        return dict(zip(tree.keys, parts, strict=True))
+    return tree.type(*parts) if hasattr(tree.type, "_fields") else tree.type(parts)
+
+
+def _spell(tree: Node | Shape) -> str:
+    if not isinstance(tree, Node):
+        return str(tree)
+    parts = [_spell(child) for child in tree.children[:8]] + ["..."] * (len(tree.children) > 8)
+    if tree.keys is None:
+        return f"[{', '.join(parts)}]"
+    return "{" + ", ".join(f"{key!r}: {part}" for key, part in zip(tree.keys, parts, strict=False)) + "}"
+
+
+class Layout:
+    """The arrays lie one after another, each in C order."""
+
+    __slots__ = ("_places", "is_flat", "size", "tree")
+
+    def __init__(self, tree: Node | Shape, shapes: list[Shape] | None = None) -> None:
+        self.tree = tree
+        if not isinstance(tree, Node):
+            self.size, self.is_flat = math.prod(tree), len(tree) == 1
+            return
+        ends = list(accumulate(math.prod(shape) for shape in shapes or ()))
+        self._places = [(slice(a, b), shape) for a, b, shape in zip([0, *ends], ends, shapes or (), strict=False)]
+        self.size, self.is_flat = ends[-1] if ends else 0, False
+
+    @staticmethod
+    def of(value: object) -> tuple["Layout", list[Leaf]]:
+        leaves: list[Leaf] = []
+        tree = _describe(value, leaves, 0)
+        return Layout(tree, [tuple(array.shape) for _, array in leaves]), leaves
+
+    def __str__(self) -> str:
+        return _spell(self.tree)
+
+    def leaves(self, value: object) -> list[Leaf] | None:
+        """The arrays of a vector in this layout's order; None if it has another. Extents of one do not count."""
+        leaves: list[Leaf] = []
+        return leaves if _collect(self.tree, value, leaves) else None
+
+    def views(self, column: Array) -> Any:
+        """The vector that lies in this one-dimensional array."""
+        if not isinstance(self.tree, Node):
+            return column if self.is_flat else column.reshape(self.tree)
+        parts = (column[rows] if len(shape) == 1 else column[rows].reshape(shape) for rows, shape in self._places)
+        return _assemble(self.tree, parts)

@@ -1,0 +1,30 @@
+"""Checks of options that the library cannot make, because it sees them only as numbers."""
+
+import operator
+from collections.abc import Mapping
+
+from ritz.errors import InvalidArgument
+
+
+def choice(name: str, given: str, codes: Mapping[str, int]) -> int:
+    """Case does not matter, and an underscore serves as a hyphen."""
+    code = codes.get(given)
+    if code is None:
+        code = codes.get(str(given).lower().replace("_", "-"))
+    if code is None:
+        raise InvalidArgument(f"{name} is {given!r}, but must be one of {', '.join(codes)}")
+    return code
+
+
+def count_within(name: str, given: int, most: int) -> int:
+    count = operator.index(given)
+    if not 1 <= count <= most:
+        raise InvalidArgument(f"{name} is {count}, but must be from 1 to {most}")
+    return count
+
+
+def seed_from(given: int) -> int:
+    seed = operator.index(given)
+    if not 0 <= seed < 1 << 64:
+        raise InvalidArgument(f"the seed is {seed}, but must be from 0 to 2**64 - 1")
+    return seed

@@ -1,0 +1,100 @@
+"""The vectors of a call, as the caller gave them and as they go back."""
+
+from typing import Any
+
+from ritz._kinds import Array, Kind, Shape, as_array, kind_of
+from ritz._layout import Layout, Leaf, Node, is_nest
+from ritz._scalars import INTEGER, common_type
+from ritz.errors import InvalidArgument
+
+
+def several(layout: Layout, rows: Array) -> Any:
+    """From an array with a row for each vector: the columns of a matrix if vectors are flat, and otherwise a list."""
+    return rows.T if layout.is_flat else [layout.views(row) for row in rows]
+
+
+class Vectors:
+    """One vector; or several, as the columns of a matrix or as a list.
+
+    `expected` is the layout that an operator states. Where that is flat it binds only the size, so a matrix takes a
+    tensor or a nest of that size too. Without it, the value is one vector.
+    """
+
+    __slots__ = ("count", "form", "kind", "layout", "leaves", "type")
+
+    def __init__(self, name: str, value: Any, expected: Layout | None) -> None:
+        self.count, self.form = 1, "one"
+        self.leaves: list[Leaf]
+        kind = kind_of(value)
+        if kind or not is_nest(value):
+            self._read_array(*((kind, value) if kind else as_array(value)), expected)
+        else:
+            self._read_nest(value, expected)
+        if not self.leaves or not self.layout.size or not self.count:
+            raise InvalidArgument(f"{name} is empty")
+        if expected and not self._fits(expected):
+            takes = f"{expected.size} numbers" if expected.is_flat else f"the shape {expected}"
+            raise InvalidArgument(f"{name} has the shape {Layout.of(value)[0]}, but the operator's vectors have {takes}")
+        self.kind: Kind = self.leaves[0][0]
+        self.type: str = common_type([kind.type_of(array) for kind, array in self.leaves], INTEGER)
+
+    @staticmethod
+    def several(name: str, value: Any, expected: Layout | None) -> "Vectors":
+        """Where several are due, a matrix is columns and a list is vectors, whether or not a layout is expected."""
+        if not expected and isinstance(value, list | tuple) and is_nest(value):
+            expected = Layout.of(value[0])[0]
+        elif not expected and len(getattr(value, "shape", ())) == 2:
+            expected = Layout((value.shape[0],))
+        return Vectors(name, value, expected)
+
+    def _fits(self, expected: Layout) -> bool:
+        own = self.layout
+        return own.size == expected.size and (own.is_flat or expected.is_flat or own.tree == expected.tree)
+
+    def _read_array(self, kind: Kind, array: Array, expected: Layout | None) -> None:
+        shape = tuple(array.shape)
+        if expected and shape == expected.tree:
+            self.layout = expected
+        elif expected and len(shape) == 2 and shape[0] == expected.size:
+            self.layout, self.count, self.form = Layout(shape[:1]), shape[1], "columns"
+            array = array.T
+        else:
+            self.layout = Layout(shape)
+        self.leaves = [(kind, array)]
+
+    def _read_nest(self, value: Any, expected: Layout | None) -> None:
+        if expected and (leaves := expected.leaves(value)) is not None:
+            self.layout, self.leaves = expected, leaves
+            return
+        self.layout, self.leaves = Layout.of(value)
+        if not expected or self._fits(expected) or not isinstance(value, list | tuple):
+            return
+        each = Layout.of(value[0])[0] if expected.is_flat else expected
+        members = [each.leaves(member) for member in value]
+        if all(members):
+            self.layout, self.count, self.form = each, len(value), "list"
+            self.leaves = [leaf for member in members for leaf in member or ()]
+
+    def buffer_shape(self, layout: Layout) -> Shape:
+        """Of the array that `alike` takes."""
+        return (layout.size,) if self.form == "one" else (self.count, layout.size)
+
+    def alike(self, layout: Layout, rows: Array) -> Any:
+        """Vectors of this layout in the form that these came in."""
+        if self.form == "one":
+            return layout.views(rows)
+        return rows.T if self.form == "columns" else [layout.views(row) for row in rows]
+
+    def series(self, layout: Layout, stack: Array) -> Any:
+        """The same for each entry along the first axis of a three-dimensional array: one array if they are arrays."""
+        if self.form == "columns":
+            return stack.swapaxes(1, 2)
+        if self.form == "list":
+            return [self.alike(layout, rows) for rows in stack]
+        if isinstance(layout.tree, Node):
+            return [layout.views(rows[0]) for rows in stack]
+        return stack.reshape((len(stack), *layout.tree))
+
+
+def vectors_or_none(name: str, value: Any, expected: Layout | None) -> Vectors | None:
+    return None if value is None else Vectors(name, value, expected)

@@ -1,0 +1,299 @@
+"""Eigenpairs and singular triplets."""
+
+import numbers
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from ritz import _core
+from ritz._call import Call, Device, Source, solve_with
+from ritz._functions import Function
+from ritz._kinds import Array
+from ritz._layout import Layout
+from ritz._options import choice, count_within, seed_from
+from ritz._vectors import Vectors, several, vectors_or_none
+from ritz._watch import Monitor, Watch, checked
+from ritz.errors import InvalidArgument
+from ritz.linear import METHODS
+from ritz.operators import OperatorLike, source_of, source_or_none
+from ritz.results import EigenResult, SingularResult
+
+_ENDS = {"smallest": 0, "largest": 1}
+_WHICH = _ENDS | {
+    "largest-magnitude": 2,
+    "smallest-magnitude": 3,
+    "largest-imaginary": 4,
+    "smallest-imaginary": 5,
+    "nearest": 6,
+    "smallest-real": 0,
+    "largest-real": 1,
+}
+_INNER = ("method", "rtol", "max_iterations", "preconditioner", "positive_definite", "restart", "flexible")
+
+
+def _layout_from(source: Source, *examples: Vectors | None) -> Layout:
+    """The operator's own, unless that is flat and the caller's vectors are not."""
+    for example in examples:
+        if example and not (example.form == "columns" and source.domain):
+            return example.layout
+    if not source.domain:
+        raise InvalidArgument("a function does not tell the shape of its vectors: give like= or start=")
+    return source.domain
+
+
+def _if_function(source: Source | None, promise: bool) -> bool | None:
+    """A matrix shows for itself whether it is Hermitian."""
+    return promise if isinstance(source, Function) else None
+
+
+def _values(call: Call, run: _core.Solve, is_real: bool) -> Array:
+    found = np.frombuffer(run.values, complex)
+    return call.from_host(call.kind, found.real.astype(call.type.lower()) if is_real else found.astype(call.type.upper()))
+
+
+def _leading(layout: Layout, rows: Array, count: int) -> Any:
+    return None if rows is None else several(layout, rows if len(rows) == count else rows[:count])
+
+
+def _inner_options(call: Call, inner: Mapping[str, Any], M: Source | None, layout: Layout) -> _core.LinearOptions:
+    if unknown := inner.keys() - _INNER:
+        raise InvalidArgument(f"inner has the unknown option {min(unknown)!r}; it takes {', '.join(_INNER)}")
+    method = choice("the inner method", inner.get("method", "auto"), {k: v for k, v in METHODS.items() if v >= 0})
+    is_hermitian = method in (METHODS["cg"], METHODS["minres"]) or inner.get("positive_definite", False)
+    preconditioner = call.operator(M, layout, _if_function(M, is_hermitian))
+    call.held.append(preconditioner)
+    return _core.LinearOptions(**{**inner, "method": method, "preconditioner": preconditioner})
+
+
+def eigsolve(
+    A: OperatorLike,
+    k: int = 1,
+    which: str | None = None,
+    *,
+    target: complex | None = None,
+    start: Any = None,
+    like: Any = None,
+    hermitian: bool | None = None,
+    mass: OperatorLike = None,
+    inverse: OperatorLike = None,
+    inner: Mapping[str, Any] | None = None,
+    vectors: bool = True,
+    left: bool = False,
+    schur: bool = False,
+    rtol: float | None = None,
+    max_iterations: int | None = None,
+    basis_size: int | None = None,
+    block_size: int | None = None,
+    chebyshev_degree: int | None = None,
+    seed: int = 0,
+    fixed_budget: bool = False,
+    monitor: Monitor | None = None,
+    progress: bool = False,
+    device: Device = None,
+) -> EigenResult:
+    """The k eigenpairs of A at one end of its spectrum or near a target, repeated values with their multiplicity.
+
+    Args:
+        A: A dense or sparse matrix, a LinearOperator, a function or an Operator.
+        k: From 1 to n.
+        which: "smallest" (the default) or "largest", by real part; "largest-magnitude", "smallest-magnitude",
+            "largest-imaginary" or "smallest-imaginary".
+        target: Finds the values nearest to this, by shift-invert.
+        start: A vector to start from, or up to block_size of them. Ritz then also searches for better values that it
+            has no part in, so give `like` where it is no guess.
+        like: A vector that shows the structure, kind, device and type of the others. A function needs this or `start`.
+        hermitian: Default: found from a matrix's entries; false for a function, whose values are then complex.
+        mass: The positive definite B of A x = λ B x, for a Hermitian A.
+        inverse: That of A - target B, or without a target that of B. Default: factors, or else inner solves.
+        inner: Asks for inner solves, with these options of `linsolve`: method, rtol, max_iterations, preconditioner,
+            positive_definite, restart and flexible.
+        vectors, left, schur: Whether to return eigenvectors, left eigenvectors, and the partial Schur form.
+        rtol: Converged when |Ax - λx| <= max(rtol |λ|, 64 epsilon |A|). Default: epsilon^(2/3).
+        max_iterations: Krylov vectors made in all. Default: 10 n + 100 k, and at least 100,000.
+        basis_size: The most vectors held. Default: max(80, 2 k + 40) if A is Hermitian, else max(40, 2 k + 24).
+        block_size: Block Lanczos, which applies a Hermitian A to this many vectors at once.
+        chebyshev_degree: Iterates on a polynomial of a Hermitian A.
+        seed: Of the random vectors. The same seed gives the same bits.
+        fixed_budget: Stops at max_iterations without raising, and skips the final check and the search.
+        monitor: Called with a Progress at each test for convergence.
+        progress: Shows a bar, by tqdm.
+        device: "cpu", "cuda", "cuda:N", "auto" or a Context. Default: where the arrays are.
+
+    Raises:
+        NotConverged: With the current pairs as its `result`.
+    """
+    end = choice("which", which or ("smallest" if target is None else "nearest"), _WHICH)
+    if (end == _WHICH["nearest"]) != (target is not None):
+        raise InvalidArgument('a target goes with which="nearest", and with no other')
+    sigma = complex(target or 0)
+    source, B, inverted = source_of(A), source_or_none(mass), source_or_none(inverse)
+    M = source_or_none(inner.get("preconditioner")) if inner else None
+    example = vectors_or_none("like", like, source.domain)
+    guess = vectors_or_none("start", start, example.layout if example else source.domain)
+    layout = _layout_from(source, example, guess)
+    k, seed = count_within("k", k, layout.size), seed_from(seed)
+
+    def solve(call: Call) -> EigenResult:
+        operator = source.build(call, layout, _if_function(source, bool(B)) if hermitian is None else hermitian)
+        is_hermitian = operator.hermitian
+        companions = (
+            call.operator(B, layout, _if_function(B, True)),
+            call.operator(inverted, layout, _if_function(inverted, is_hermitian)),
+            None if inner is None else _inner_options(call, inner, M, layout),
+        )
+        first = call.input(guess, call.type)
+        types = [part.type for part in (operator, first, *companions[:2]) if part]
+        is_real = all(map(str.islower, types)) and (is_hermitian or not sigma.imag)
+        basis_type = call.type.lower() if is_real else call.type.upper()
+        type_ = basis_type if is_hermitian else call.type.upper()
+        order = k if is_hermitian or not is_real else min(layout.size, 2 * k if end in (4, 5) else k + 1)
+
+        x, x_block = call.new(call.kind, (k, layout.size), type_) if vectors or left else (None, None)
+        y, y_block = call.new(call.kind, (k, layout.size), type_) if left else (None, None)
+        q, q_block = call.new(call.kind, (order, layout.size), basis_type) if schur else (None, None)
+        watch = Watch("eigsolve", call, rtol, max_iterations, fixed_budget, monitor, progress)
+        with watch as run:
+            form, size = _core.eigsolve(
+                run, operator, k, end, sigma, first, seed, basis_size, block_size, chebyshev_degree, *companions,
+                x_block, y_block, q_block,
+            )  # fmt: skip
+        result = watch.result(EigenResult)
+        result.values = _values(call, run, is_hermitian)
+        result.vectors, result.left_vectors = (_leading(layout, rows, len(result.values)) for rows in (x, y))
+        if schur:
+            R = np.frombuffer(form, complex).reshape(order, order).T[:size, :size]
+            result.schur_vectors = _leading(layout, q, size)
+            result.schur_form = call.kind.from_host((R.real if is_real else R).astype(basis_type))
+        return result
+
+    return checked(solve_with(solve, device, (source, B, inverted, M), (guess, example)))
+
+
+def svdsolve(
+    A: OperatorLike,
+    k: int = 1,
+    which: str = "largest",
+    *,
+    start: Any = None,
+    vectors: bool = True,
+    rtol: float | None = None,
+    max_iterations: int | None = None,
+    basis_size: int | None = None,
+    seed: int = 0,
+    fixed_budget: bool = False,
+    monitor: Monitor | None = None,
+    progress: bool = False,
+    device: Device = None,
+) -> SingularResult:
+    """The k largest or smallest singular values of A, with their vectors.
+
+    Args:
+        A: A dense or sparse matrix, a LinearOperator with rmatvec, or an Operator that has an adjoint.
+        k: From 1 to the lesser of the dimensions of A.
+        which: "largest" or "smallest".
+        start: A vector like the right ones, or like the left ones if A is wide.
+        vectors: Whether to return them.
+        rtol: Converged when |Av - σu| and |A†u - σv| are at most max(rtol σ, 64 epsilon |A|). Default: epsilon^(2/3).
+
+    The other arguments are those of `eigsolve`.
+
+    Raises:
+        NotConverged: With the current triplets as its `result`.
+    """
+    smallest = choice("which", which, _ENDS) == _ENDS["smallest"]
+    source = source_of(A)
+    domain, range_ = source.domain, source.range
+    if not domain or not range_:
+        raise InvalidArgument("singular values need the adjoint: give ritz.Operator(f, adjoint=g, shape=(rows, cols))")
+    guess = vectors_or_none("start", start, range_ if range_.size < domain.size else domain)
+    k, seed = count_within("k", k, min(domain.size, range_.size)), seed_from(seed)
+
+    def solve(call: Call) -> SingularResult:
+        operator = source.build(call, domain, None)
+        type_ = operator.type
+        if guess and guess.type.isupper() and type_.islower():
+            raise InvalidArgument("start is complex, but A is real")
+        u, u_block = call.new(call.kind, (k, range_.size), type_) if vectors else (None, None)
+        v, v_block = call.new(call.kind, (k, domain.size), type_) if vectors else (None, None)
+        first = call.input(guess, type_)
+        watch = Watch("svdsolve", call, rtol, max_iterations, fixed_budget, monitor, progress)
+        with watch as run:
+            _core.svdsolve(run, operator, k, smallest, first, seed, basis_size, u_block, v_block)
+        result = watch.result(SingularResult)
+        result.values = _values(call, run, is_real=True)
+        result.left, result.right = _leading(range_, u, len(result.values)), _leading(domain, v, len(result.values))
+        return result
+
+    return checked(solve_with(solve, device, (source,), (guess,)))
+
+
+def lobpcg(
+    A: OperatorLike,
+    start: Any,
+    which: str = "smallest",
+    *,
+    like: Any = None,
+    mass: OperatorLike = None,
+    preconditioner: OperatorLike = None,
+    constraints: Any = None,
+    wanted: int | None = None,
+    block: bool = False,
+    rtol: float | None = None,
+    atol: float | None = None,
+    max_iterations: int | None = None,
+    trust_start: bool = False,
+    seed: int = 0,
+    fixed_budget: bool = False,
+    monitor: Monitor | None = None,
+    progress: bool = False,
+    device: Device = None,
+) -> EigenResult:
+    """A block of eigenpairs at one end of a Hermitian problem A x = λ B x, with a preconditioner.
+
+    Args:
+        A: A dense or sparse matrix, a LinearOperator, a function or an Operator.
+        start: How many pairs to find from a random start; or vectors to start from, as the columns of a matrix or as a
+            list. They are not changed.
+        which: "smallest" or "largest".
+        like: A vector that shows the structure, kind, device and type of the others.
+        mass: The positive definite B.
+        preconditioner: Something like the inverse of A, shifted to be definite.
+        constraints: Vectors to which the answers are kept B-orthogonal.
+        wanted: How many of the first pairs must converge; the others speed them up. Default: all.
+        block: Functions take and return a matrix of columns, and LinearOperators are called by matmat.
+        rtol, atol: Converged when |Ax - λBx| / |Bx| <= max(rtol |λ|, atol). If neither is given, they are
+            epsilon^(2/3) and 64 epsilon |A|.
+        max_iterations: Default: 10 n, and at least 1000.
+        trust_start: Skips the search for better values that the start is orthogonal to.
+
+    The other arguments are those of `eigsolve`.
+
+    Raises:
+        NotConverged: With the current pairs as its `result`.
+    """
+    end = choice("which", which, _ENDS)
+    source, B, M = source_of(A, block), source_or_none(mass, block), source_or_none(preconditioner, block)
+    example = vectors_or_none("like", like, source.domain)
+    is_count = isinstance(start, numbers.Integral)
+    guess = None if is_count else Vectors.several("start", start, example.layout if example else source.domain)
+    layout = _layout_from(source, example, guess)
+    fixed = vectors_or_none("constraints", constraints, layout)
+    k, seed = count_within("the number of pairs", guess.count if guess else start, layout.size), seed_from(seed)
+
+    def solve(call: Call) -> EigenResult:
+        operator = source.build(call, layout, _if_function(source, True))
+        companions = [call.operator(part, layout, _if_function(part, True)) for part in (B, M)]
+        x, target = call.new(call.kind, (k, layout.size), call.type)
+        first, kept_apart = call.input(guess, call.type), call.input(fixed, call.type)
+        watch = Watch("lobpcg", call, rtol, max_iterations, fixed_budget, monitor, progress)
+        with watch as run:
+            _core.lobpcg(
+                run, operator, target, end, first, bool(trust_start), seed, atol, wanted, companions[0], companions[1],
+                kept_apart,
+            )  # fmt: skip
+        result = watch.result(EigenResult)
+        result.values, result.vectors = _values(call, run, is_real=True), several(layout, x)
+        return result
+
+    return checked(solve_with(solve, device, (source, B, M), (guess, example, fixed)))

@@ -1,0 +1,160 @@
+/* What the files of ritz._core share. The Python layer holds a context's lock around every call into here. */
+#ifndef PYTHON_BINDING_H
+#define PYTHON_BINDING_H
+
+#include <ritz/ritz.h>
+
+#include <nanobind/nanobind.h>
+#include <nanobind/ndarray.h>
+#include <nanobind/stl/complex.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/shared_ptr.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
+
+#include <thread>
+
+namespace nb = nanobind;
+using namespace nb::literals;
+using Number = std::complex<double>;
+
+inline ritz_complex to_c(Number z)
+{
+    return {z.real(), z.imag()};
+}
+
+/* Scalar types go by NumPy's letters: d, D, f and F. */
+ritz_type type_named(char letter);
+char letter_of(ritz_type type);
+
+/* Columns in an array's memory or in Ritz's. As an array, a block has one row for each column. */
+struct Block {
+    ritz_block view;
+    bool on_gpu;
+    nb::ndarray<nb::ro> owner;
+};
+
+class Context
+{
+  public:
+    ritz_context *raw = nullptr;
+    bool is_gpu = false;
+
+    explicit Context(const ritz_context_options &options);
+    Context(const Context &) = delete;
+    ~Context();
+
+    /* Runs C code without the GIL, and raises unless its status comes with an answer. */
+    template <class Body> ritz_status run(Body body)
+    {
+        return run_briefly([&] {
+            const nb::gil_scoped_release release;
+            return body();
+        });
+    }
+
+    /* The same with the GIL, which can take another thread's whole time slice to get back. */
+    template <class Body> ritz_status run_briefly(Body body)
+    {
+        const Busy busy(*this);
+        return check(body());
+    }
+
+    /* Runs Python code for the library, and returns nonzero if it raised. run then raises the same exception. */
+    template <class Body> int call_back(Body body) noexcept
+    {
+        if (raised) return 1;
+        const nb::gil_scoped_acquire acquire;
+        try {
+            body();
+            return 0;
+        } catch (...) {
+            raised = std::current_exception();
+            return 1;
+        }
+    }
+
+    bool is_busy() const
+    {
+        return depth > 0;
+    }
+
+    /* The collector may drop an operator on any thread, while another is inside the library. */
+    void discard(ritz_operator *A);
+
+  private:
+    /* The GIL guards these. */
+    int depth = 0;
+    std::thread::id running;
+    std::vector<ritz_operator *> discarded;
+    std::exception_ptr raised;
+
+    struct Busy {
+        Context &context;
+        explicit Busy(Context &c);
+        ~Busy();
+    };
+
+    ritz_status check(ritz_status status);
+};
+
+/* Puts the blocks of one call where its context needs them. Host arrays go through a GPU's pool. */
+class Staging
+{
+  public:
+    explicit Staging(Context &c) : context(c)
+    {
+    }
+    Staging(const Staging &) = delete;
+    ~Staging();
+
+    /* NULL gives an empty block. These raise, so they come before the call. */
+    ritz_block input(const Block *x);
+    ritz_block output(const Block *x, const Block *initially = nullptr);
+
+    /* Brings the outputs home, once the call has returned. */
+    void deliver();
+
+  private:
+    struct Copy {
+        ritz_block host, device;
+        bool is_output;
+    };
+    Context &context;
+    std::vector<Copy> copies;
+
+    ritz_block stage(const Block *x, bool is_output);
+};
+
+struct Function;
+
+struct Operator {
+    std::shared_ptr<Context> context;
+    ritz_operator *raw = nullptr;
+    std::shared_ptr<Function> function;
+
+    explicit Operator(std::shared_ptr<Context> c) : context(std::move(c))
+    {
+    }
+    Operator(const Operator &) = delete;
+    ~Operator()
+    {
+        context->discard(raw);
+    }
+};
+
+inline ritz_operator *raw_of(const Operator *A)
+{
+    return A ? A->raw : nullptr;
+}
+
+void bind_context(nb::module_ &m);
+void bind_block(nb::module_ &m);
+void bind_operator(nb::module_ &m);
+void bind_solver(nb::module_ &m);
+void bind_linear(nb::module_ &m);
+void bind_eigen(nb::module_ &m);
+void bind_exponential(nb::module_ &m);
+
+#endif

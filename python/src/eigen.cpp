@@ -1,0 +1,87 @@
+/* Eigenpairs and singular triplets. Their values and residuals are left in the Solve. */
+#include "solver.h"
+
+using Size = std::optional<int64_t>;
+
+/* Returns the Schur form, with a stride of the number of Schur vectors given, and its order. */
+static std::pair<nb::bytes, int64_t> eigsolve(Solve &s, const Operator &A, int64_t k, int which, Number target, const Block *start,
+                           uint64_t seed, Size basis_size, Size block_size, Size chebyshev_degree, const Operator *mass,
+                           const Operator *inverse, const LinearOptions *inner, const Block *vectors, const Block *left,
+                           const Block *schur)
+{
+    Staging staging(*A.context);
+    auto o = s.options<ritz_eigsolve_options>();
+    o.which = (ritz_which)which;
+    o.target = to_c(target);
+    o.start = staging.input(start);
+    o.seed = seed;
+    o.basis_size = positive_or_default("basis_size", basis_size);
+    o.block_size = positive_or_default("block_size", block_size);
+    o.chebyshev_degree = positive_or_default("chebyshev_degree", chebyshev_degree);
+    o.mass = raw_of(mass);
+    o.inverse = raw_of(inverse);
+    o.inner = inner ? &inner->options : nullptr;
+
+    s.values.resize(k);
+    s.residuals.resize(k);
+    ritz_eigenpairs pairs = {(ritz_complex *)s.values.data(), s.residuals.data(), staging.output(vectors)};
+    pairs.left_vectors = staging.output(left);
+    pairs.schur_vectors = staging.output(schur);
+    std::vector<ritz_complex> form(pairs.schur_vectors.cols * pairs.schur_vectors.cols);
+    if (schur) pairs.schur_form = form.data();
+    s.run(*A.context, staging, [&] { return ritz_eigsolve(A.raw, k, &pairs, &o, &s.report); });
+    s.values.resize(pairs.count);
+    s.residuals.resize(pairs.count);
+    return {nb::bytes(form.data(), form.size() * sizeof form[0]), pairs.schur_count};
+}
+
+static void svdsolve(Solve &s, const Operator &A, int64_t k, bool smallest, const Block *start, uint64_t seed, Size basis_size,
+                     const Block *left, const Block *right)
+{
+    Staging staging(*A.context);
+    auto o = s.options<ritz_svdsolve_options>();
+    o.smallest = smallest;
+    o.start = staging.input(start);
+    o.seed = seed;
+    o.basis_size = positive_or_default("basis_size", basis_size);
+    std::vector<double> values(k);
+    s.residuals.resize(k);
+    ritz_singular_triplets triplets = {values.data(), s.residuals.data(), staging.output(left), staging.output(right)};
+    s.run(*A.context, staging, [&] { return ritz_svdsolve(A.raw, k, &triplets, &o, &s.report); });
+    s.values.assign(values.begin(), values.begin() + triplets.count);
+    s.residuals.resize(triplets.count);
+}
+
+static void lobpcg(Solve &s, const Operator &A, const Block &vectors, int which, const Block *start, bool trust_start,
+                   uint64_t seed, std::optional<double> atol, Size wanted, const Operator *mass,
+                   const Operator *preconditioner, const Block *constraints)
+{
+    Staging staging(*A.context);
+    auto o = s.options<ritz_lobpcg_options>();
+    o.sampled_monitor = s.monitor.is_none();
+    o.which = (ritz_which)which;
+    o.warm_start = start != nullptr;
+    o.trust_start = trust_start;
+    o.seed = seed;
+    o.atol = positive_or_default("atol", atol);
+    o.wanted = positive_or_default("wanted", wanted);
+    o.B = raw_of(mass);
+    o.preconditioner = raw_of(preconditioner);
+    o.constraints = staging.input(constraints);
+    const ritz_block x = staging.output(&vectors, start);
+    std::vector<double> values(x.cols);
+    s.residuals.resize(x.cols);
+    s.run(*A.context, staging, [&] { return ritz_lobpcg(A.raw, x, values.data(), s.residuals.data(), &o, &s.report); });
+    s.values.assign(values.begin(), values.end());
+}
+
+void bind_eigen(nb::module_ &m)
+{
+    m.def("eigsolve", eigsolve, "solve"_a, "A"_a, "k"_a, "which"_a, "target"_a, "start"_a.none(), "seed"_a,
+          "basis_size"_a.none(), "block_size"_a.none(), "chebyshev_degree"_a.none(), "mass"_a.none(),
+          "inverse"_a.none(), "inner"_a.none(), "vectors"_a.none(), "left"_a.none(), "schur"_a.none());
+    m.def("svdsolve", svdsolve, "solve"_a, "A"_a, "k"_a, "smallest"_a, "start"_a.none(), "seed"_a, "basis_size"_a.none(), "left"_a.none(),
+          "right"_a.none());
+    m.def("lobpcg", lobpcg, "solve"_a, "A"_a, "x"_a, "which"_a, "start"_a.none(), "trust_start"_a, "seed"_a,
+          "atol"_a.none(), "wanted"_a.none(), "mass"_a.none(), "preconditioner"_a.none(), "constraints"_a.none());
+}
