@@ -28,6 +28,15 @@ static void a_shift_adds_a_multiple_of_the_identity(fixture *f)
     }
 }
 
+static void a_multiple_of_an_operator_may_be_rectangular(fixture *f)
+{
+    const matrix a = random_matrix(f->type, N, 20);
+    ritz_operator *A = dense_operator(f, a), *multiple;
+    own_operator(ritz_operator_scale(A, (ritz_complex){0.5, -2}, &multiple), &multiple);
+    expect_applies_as(f, multiple, to_sparse(scaled(0.5 - 2 * I, a)));
+    expect_applies_as(f, sum_of(1, multiple, 3, A), to_sparse(scaled(3.5 - 2 * I, a)));
+}
+
 static void a_sum_weights_its_terms(fixture *f)
 {
     const matrix a = random_matrix(f->type, N, 20), b = random_matrix(f->type, N, 20);
@@ -260,6 +269,7 @@ int main(void)
 {
     const test tests[] = {
         TEST(a_shift_adds_a_multiple_of_the_identity, ALL_TYPES),
+        TEST(a_multiple_of_an_operator_may_be_rectangular, ALL_TYPES),
         TEST(a_sum_weights_its_terms, ALL_TYPES),
         TEST(a_product_applies_its_right_factor_first, ALL_TYPES),
         TEST(real_and_complex_operators_combine, COMPLEX_TYPES),

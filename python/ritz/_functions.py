@@ -43,10 +43,11 @@ class Function(Source):
         shared = (context, kind, self.block, kind.new_pool() if captures else None, call.token)
         apply = style(self.apply, domain, range_, *shared)
         adjoint = self.adjoint and style(self.adjoint, range_, domain, *shared)
-        call.held += [apply, adjoint]
-        return _core.function(
+        built = _core.function(
             context._core, apply, adjoint, type_, range_.size, domain.size, bool(hermitian), captures, self.block
         )
+        call.held += [built, apply, adjoint]
+        return built
 
     def _check(self, kind: Kind, context: Context, is_flat: bool) -> None:
         if self.block and not is_flat:

@@ -34,7 +34,9 @@ class Vectors:
             raise InvalidArgument(f"{name} is empty")
         if expected and not self._fits(expected):
             takes = f"{expected.size} numbers" if expected.is_flat else f"the shape {expected}"
-            raise InvalidArgument(f"{name} has the shape {Layout.of(value)[0]}, but the operator's vectors have {takes}")
+            raise InvalidArgument(
+                f"{name} has the shape {Layout.of(value)[0]}, but the operator's vectors have {takes}"
+            )
         self.kind: Kind = self.leaves[0][0]
         self.type: str = common_type([kind.type_of(array) for kind, array in self.leaves], INTEGER)
 
@@ -45,7 +47,10 @@ class Vectors:
             expected = Layout.of(value[0])[0]
         elif not expected and len(getattr(value, "shape", ())) == 2:
             expected = Layout((value.shape[0],))
-        return Vectors(name, value, expected)
+        vectors = Vectors(name, value, expected)
+        if expected and vectors.form == "one" and vectors.layout.tree != expected.tree and is_nest(value):
+            vectors._read_list(value, expected)  # of a single vector
+        return vectors
 
     def _fits(self, expected: Layout) -> bool:
         own = self.layout
@@ -67,11 +72,15 @@ class Vectors:
             self.layout, self.leaves = expected, leaves
             return
         self.layout, self.leaves = Layout.of(value)
-        if not expected or self._fits(expected) or not isinstance(value, list | tuple):
+        if expected and not self._fits(expected):
+            self._read_list(value, expected)
+
+    def _read_list(self, value: Any, expected: Layout) -> None:
+        if not isinstance(value, list | tuple):
             return
         each = Layout.of(value[0])[0] if expected.is_flat else expected
         members = [each.leaves(member) for member in value]
-        if all(members):
+        if each.size == expected.size and all(members):
             self.layout, self.count, self.form = each, len(value), "list"
             self.leaves = [leaf for member in members for leaf in member or ()]
 

@@ -49,7 +49,9 @@ def _if_function(source: Source | None, promise: bool) -> bool | None:
 
 def _values(call: Call, run: _core.Solve, is_real: bool) -> Array:
     found = np.frombuffer(run.values, complex)
-    return call.from_host(call.kind, found.real.astype(call.type.lower()) if is_real else found.astype(call.type.upper()))
+    return call.from_host(
+        call.kind, found.real.astype(call.type.lower()) if is_real else found.astype(call.type.upper())
+    )
 
 
 def _leading(layout: Layout, rows: Array, count: int) -> Any:
@@ -194,7 +196,7 @@ def svdsolve(
         which: "largest" or "smallest".
         start: A vector like the right ones, or like the left ones if A is wide.
         vectors: Whether to return them.
-        rtol: Converged when |Av - σu| and |A†u - σv| are at most max(rtol σ, 64 epsilon |A|). Default: epsilon^(2/3).
+        rtol: Converged when |Av - s u| and |A†u - s v| are at most max(rtol s, 64 epsilon |A|). Default: epsilon^(2/3).
 
     The other arguments are those of `eigsolve`.
 

@@ -9,13 +9,13 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from ritz import _core
-from ritz._call import Call, Device, Source
+from ritz._call import Call, Device, Source, TurnedComplex
 from ritz._functions import Apply, Function, from_linear_operator
-from ritz._kinds import NUMPY, Kind, kind_of
+from ritz._kinds import Kind, kind_of
 from ritz._layout import Layout
-from ritz._matrices import Dense, Matrix, Sparse, is_sparse
+from ritz._matrices import Dense, Sparse, is_sparse
 from ritz._options import choice
-from ritz._scalars import INTEGER, NAMES, common_type, in_precision_of, type_for
+from ritz._scalars import INTEGER, NAMES, common_type, type_for
 from ritz._vectors import Vectors, vectors_or_none
 from ritz.context import Context
 from ritz.errors import InvalidArgument
@@ -82,7 +82,8 @@ class Operator:
         source: A dense array, a SciPy, CuPy or PyTorch sparse matrix, a LinearOperator, or a function `y = f(x)`.
         like: A vector that shows the structure, kind, device and type of those that it acts on.
         shape: `n` or `(rows, cols)`. A function needs this or `like`, and this if it is not square.
-        dtype: Default: that of the matrix, or of `like`, or float64. A real operator applies to complex vectors too.
+        dtype: Default: that of the matrix, or of `like`, or float64; a function is called once to see if it is complex.
+            A real operator applies to complex vectors too.
         hermitian: Default: found from a matrix's entries; false for a function.
         adjoint: A function for the conjugate transpose, which least squares and singular values need.
         block: The function takes and returns an n x k matrix of columns. It is otherwise called for each.
@@ -118,12 +119,25 @@ class Operator:
         if isinstance(given, Function):
             given.domain, given.range = domain, range_
 
-        with Call(device, [given], [example], lasting=True) as call:
-            if dtype is not None:
-                call.type = _retyped(given, _type_named(dtype))
-            elif isinstance(given, Matrix | Built) and given.type != INTEGER:
-                call.type = given.type
-            self._built = Built(given.build(call, domain, hermitian), call, domain, range_)
+        stated = given.type if dtype is None else _retyped(given, _type_named(dtype))
+
+        def build(type_: str) -> Built:
+            with Call(device, [given], [example], lasting=True) as call:
+                call.type = call.type if type_ == INTEGER else type_
+                return Built(given.build(call, domain, hermitian), call, domain, range_)
+
+        self._built = build(stated)
+        if stated == INTEGER and isinstance(given, Function) and not inplace and self._answers_in_complex():
+            self._built = build(self._built.type.upper())
+
+    def _answers_in_complex(self) -> bool:
+        if self._built.type.isupper():
+            return False
+        try:
+            self(np.ones(self.shape[1], self._built.type))
+        except TurnedComplex:
+            return True
+        return False
 
     @property
     def shape(self) -> tuple[int, int]:

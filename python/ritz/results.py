@@ -122,10 +122,10 @@ class EigenResult(Result):
 
 
 class SingularResult(Result):
-    """Triplets with A v = σ u, the wanted end first. It unpacks as `values, left, right`.
+    """Triplets with A v = s u, the wanted end first. It unpacks as `values, left, right`.
 
     Attributes:
-        values: The σ.
+        values: The s.
         left, right: The u and the v, as the columns of matrices or as lists.
     """
 

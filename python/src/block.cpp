@@ -20,7 +20,8 @@ char letter_of(ritz_type type)
 static nb::dlpack::dtype dlpack_type(ritz_type type)
 {
     using code = nb::dlpack::dtype_code;
-    return {(uint8_t)(ritz_type_is_complex(type) ? code::Complex : code::Float), (uint8_t)(8 * ritz_type_size(type)), 1};
+    return {(uint8_t)(ritz_type_is_complex(type) ? code::Complex : code::Float), (uint8_t)(8 * ritz_type_size(type)),
+            1};
 }
 
 /* Whether the axes from this one on are packed in C order. */
@@ -87,7 +88,8 @@ static void copy(Context &c, const Block &from, const Block &to)
     if (from.on_gpu == to.on_gpu)
         c.run_briefly([&] { return ritz_copy(c.raw, from.view, to.view); });
     else
-        c.run([&] { return to.on_gpu ? transfer(c, from.view, to.view, true) : transfer(c, to.view, from.view, false); });
+        c.run(
+            [&] { return to.on_gpu ? transfer(c, from.view, to.view, true) : transfer(c, to.view, from.view, false); });
 }
 
 /* Copies columns, one under another, into the column y. */

@@ -122,11 +122,13 @@ void bind_context(nb::module_ &m)
     nb::class_<Context>(m, "Context")
         .def("__init__", open_context, "device"_a, "max_memory"_a.none(), "max_idle_memory"_a.none(), "threads"_a,
              "max_rhs"_a)
-        .def("move_to_stream", move_to_stream, "stream"_a, "Returns the stream in force, which a callback cannot change.")
+        .def("move_to_stream", move_to_stream, "stream"_a,
+             "Returns the stream in force, which a callback cannot change.")
         .def_prop_ro("is_busy", &Context::is_busy)
         .def("synchronize", [](Context &c) { c.run([&] { return ritz_synchronize(c.raw); }); })
         .def("trim", [](Context &c) { c.run([&] { return ritz_trim(c.raw); }); })
         .def("describe", describe, nb::sig("def describe(self) -> dict[str, typing.Any]"))
         .def("read_profile", read_profile, nb::sig("def read_profile(self) -> dict[str, typing.Any]"))
-        .def("reset_profile", [](Context &c, bool timing) { ritz_profile_reset(c.raw, timing); }, "timing"_a);
+        .def(
+            "reset_profile", [](Context &c, bool timing) { ritz_profile_reset(c.raw, timing); }, "timing"_a);
 }

@@ -4,10 +4,11 @@
 using Size = std::optional<int64_t>;
 
 /* Returns the Schur form, with a stride of the number of Schur vectors given, and its order. */
-static std::pair<nb::bytes, int64_t> eigsolve(Solve &s, const Operator &A, int64_t k, int which, Number target, const Block *start,
-                           uint64_t seed, Size basis_size, Size block_size, Size chebyshev_degree, const Operator *mass,
-                           const Operator *inverse, const LinearOptions *inner, const Block *vectors, const Block *left,
-                           const Block *schur)
+static std::pair<nb::bytes, int64_t> eigsolve(Solve &s, const Operator &A, int64_t k, int which, Number target,
+                                              const Block *start, uint64_t seed, Size basis_size, Size block_size,
+                                              Size chebyshev_degree, const Operator *mass, const Operator *inverse,
+                                              const LinearOptions *inner, const Block *vectors, const Block *left,
+                                              const Block *schur)
 {
     Staging staging(*A.context);
     auto o = s.options<ritz_eigsolve_options>();
@@ -35,8 +36,8 @@ static std::pair<nb::bytes, int64_t> eigsolve(Solve &s, const Operator &A, int64
     return {nb::bytes(form.data(), form.size() * sizeof form[0]), pairs.schur_count};
 }
 
-static void svdsolve(Solve &s, const Operator &A, int64_t k, bool smallest, const Block *start, uint64_t seed, Size basis_size,
-                     const Block *left, const Block *right)
+static void svdsolve(Solve &s, const Operator &A, int64_t k, bool smallest, const Block *start, uint64_t seed,
+                     Size basis_size, const Block *left, const Block *right)
 {
     Staging staging(*A.context);
     auto o = s.options<ritz_svdsolve_options>();
@@ -80,8 +81,8 @@ void bind_eigen(nb::module_ &m)
     m.def("eigsolve", eigsolve, "solve"_a, "A"_a, "k"_a, "which"_a, "target"_a, "start"_a.none(), "seed"_a,
           "basis_size"_a.none(), "block_size"_a.none(), "chebyshev_degree"_a.none(), "mass"_a.none(),
           "inverse"_a.none(), "inner"_a.none(), "vectors"_a.none(), "left"_a.none(), "schur"_a.none());
-    m.def("svdsolve", svdsolve, "solve"_a, "A"_a, "k"_a, "smallest"_a, "start"_a.none(), "seed"_a, "basis_size"_a.none(), "left"_a.none(),
-          "right"_a.none());
+    m.def("svdsolve", svdsolve, "solve"_a, "A"_a, "k"_a, "smallest"_a, "start"_a.none(), "seed"_a,
+          "basis_size"_a.none(), "left"_a.none(), "right"_a.none());
     m.def("lobpcg", lobpcg, "solve"_a, "A"_a, "x"_a, "which"_a, "start"_a.none(), "trust_start"_a, "seed"_a,
           "atol"_a.none(), "wanted"_a.none(), "mass"_a.none(), "preconditioner"_a.none(), "constraints"_a.none());
 }

@@ -35,7 +35,8 @@ static const char *linsolve(Solve &s, const Operator &A, const Block &rhs, const
     o.deflation = staging.input(deflation);
     o.columns = columns.data();
     s.run(*A.context, staging, [&] {
-        if (!shifts.empty()) return ritz_multishift_cg(A.raw, shifts.data(), (int64_t)shifts.size(), b, x, &o, &s.report);
+        if (!shifts.empty())
+            return ritz_multishift_cg(A.raw, shifts.data(), (int64_t)shifts.size(), b, x, &o, &s.report);
         return (is_block_cg ? ritz_block_cg : ritz_linsolve)(A.raw, b, x, &o, &s.report);
     });
     s.keep_residuals(columns);

@@ -55,7 +55,8 @@ static Result from_function(const Shared &c, nb::handle apply, nb::handle adjoin
                             int64_t cols, bool hermitian, bool capturable, bool takes_blocks)
 {
     const auto f = std::make_shared<Function>(Function{*c, apply, adjoint, takes_blocks});
-    ritz_callback callback = {call_python<&Function::apply>, f.get(), type_named(type), rows, cols, hermitian, capturable};
+    ritz_callback callback = {
+        call_python<&Function::apply>, f.get(), type_named(type), rows, cols, hermitian, capturable};
     if (!adjoint.is_none()) callback.apply_adjoint = call_python<&Function::adjoint>;
     callback.apply_single = callback.apply;
     Result A = make(c, [&](ritz_operator **made) { return ritz_operator_callback(c->raw, &callback, made); });
@@ -70,14 +71,16 @@ static Result dense(const Shared &c, const Block &entries)
 
 static Result dense_view(const Shared &c, const Block &entries, bool transposed)
 {
-    return make(c, [&](ritz_operator **made) { return ritz_operator_dense_view(c->raw, entries.view, transposed, made); });
+    return make(c,
+                [&](ritz_operator **made) { return ritz_operator_dense_view(c->raw, entries.view, transposed, made); });
 }
 
 static Result csr(const Shared &c, int64_t cols, const Indices &row_start, const Indices &columns, const Block &values,
                   bool is_view)
 {
-    const ritz_csr entries = {values.view.type, (int64_t)row_start.array.size() - 1, cols, row_start.array.data(), columns.array.data(),
-                              values.view.data, row_start.array.itemsize() == 4};
+    const ritz_csr entries = {
+        values.view.type, (int64_t)row_start.array.size() - 1, cols, row_start.array.data(), columns.array.data(),
+        values.view.data, row_start.array.itemsize() == 4};
     const auto construct = is_view ? ritz_operator_csr_view : ritz_operator_csr;
     return make(c, [&](ritz_operator **made) { return construct(c->raw, &entries, made); });
 }
@@ -100,8 +103,9 @@ static Result block_diagonal(const std::vector<const Operator *> &parts)
 {
     std::vector<ritz_operator *> raw(parts.size());
     std::transform(parts.begin(), parts.end(), raw.begin(), raw_of);
-    return make(parts.at(0)->context,
-                [&](ritz_operator **made) { return ritz_operator_block_diagonal(raw.data(), (int64_t)raw.size(), made); });
+    return make(parts.at(0)->context, [&](ritz_operator **made) {
+        return ritz_operator_block_diagonal(raw.data(), (int64_t)raw.size(), made);
+    });
 }
 
 /* A method for a constructor of the form construct(A, arguments..., &result). */
@@ -162,7 +166,8 @@ void bind_operator(nb::module_ &m)
     nb::class_<Operator>(m, "Operator")
         .def_prop_ro("shape", shape_of)
         .def_prop_ro("type", [](const Operator &A) { return letter_of(ritz_operator_describe(A.raw).type); })
-        .def_prop_rw("hermitian", [](const Operator &A) { return ritz_operator_describe(A.raw).hermitian; }, set_hermitian)
+        .def_prop_rw(
+            "hermitian", [](const Operator &A) { return ritz_operator_describe(A.raw).hermitian; }, set_hermitian)
         .def("changed", [](const Operator &A) { ritz_operator_changed(A.raw); })
         .def("apply", apply, "x"_a, "y"_a)
         .def("shift", shift, "sigma"_a)

@@ -1,7 +1,5 @@
 #include "solver.h"
 
-#include <algorithm>
-
 int Solve::watch(void *user, const ritz_progress *now)
 {
     Solve &s = *(Solve *)user;
@@ -19,8 +17,9 @@ int Solve::watch(void *user, const ritz_progress *now)
         if (s.monitor.is_none()) return;
         const size_t bytes = now->count * sizeof(double);
         const nb::object x = now->x.data ? nb::cast(Block{now->x, s.context->is_gpu}) : nb::none();
-        cancels = (bool)nb::bool_(s.monitor(now->iteration, nb::bytes(now->residuals, bytes),
-                                            nb::bytes(now->values, now->values ? bytes : 0), x, now->norm, now->condition));
+        cancels =
+            (bool)nb::bool_(s.monitor(now->iteration, nb::bytes(now->residuals, bytes),
+                                      nb::bytes(now->values, now->values ? bytes : 0), x, now->norm, now->condition));
     });
     return raised || cancels;
 }
@@ -55,5 +54,6 @@ void bind_solver(nb::module_ &m)
         .def("__init__", prepare, "rtol"_a.none(), "max_iterations"_a.none(), "fixed_budget"_a, "monitor"_a.none(),
              "progress"_a.none())
         .def_prop_ro("values", [](const Solve &s) { return bytes_of(s.values); })
-        .def("outcome", outcome_of, nb::sig("def outcome(self) -> tuple[str, str, int, int, int, float, bytes, bytes]"));
+        .def("outcome", outcome_of,
+             nb::sig("def outcome(self) -> tuple[str, str, int, int, int, float, bytes, bytes]"));
 }
