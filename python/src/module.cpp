@@ -5,6 +5,7 @@
 NB_MODULE(_core, m)
 {
     m.doc() = "The C library, call for call. It is private: the package ritz checks what this takes on trust.";
+    nb::set_leak_warnings(false); /* at exit, other libraries still hold contexts through their caches */
     m.def("version", &ritz_version);
     /* A child of fork would wait forever for OpenMP threads that it does not have. They restart when needed. */
     m.def("end_threads", [] { omp_pause_resource_all(omp_pause_hard); });

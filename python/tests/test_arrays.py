@@ -81,7 +81,7 @@ def test_types_are_promoted(lib, matrix, vector, result):
     b = (4 * random(N, complex if "complex" in vector else float)).astype(vector)
     x = lib.host(ritz.linsolve(lib(a), lib(b)).x)
     assert x.dtype == result
-    assert_close(x, np.linalg.solve(a.astype(complex), b), result)
+    assert_close(x, np.linalg.solve(a.astype(complex), b.astype(complex)), result)
 
 
 def test_a_complex_function_makes_a_real_problem_complex(lib):
