@@ -7,8 +7,8 @@ struct GPU <: Ritz.Device
     ordinal::Int
 end
 
-# As in CUDA.jl itself, work runs on the task's device. Taking an array's pointer checks that it is reachable from there,
-# and waits if another stream used it last.
+# As in CUDA.jl itself, work runs on the task's device. Taking an array's pointer checks that it is reachable from
+# there, and waits if another stream used it last.
 Ritz.device(::CuArray) = GPU(CUDA.deviceid(CUDA.device()))
 Ritz.address(::GPU, x) = Ptr{Cvoid}(UInt(pointer(x)))
 

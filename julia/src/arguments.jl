@@ -4,7 +4,7 @@
     Lanczos(; keywords...)    Arnoldi(; keywords...)    GKL(; keywords...)
     CG(; keywords...)    MINRES(; keywords...)    GMRES(; keywords...)    BiCGStab(; keywords...)    LSMR(; keywords...)
 
-A method, with keywords for the solver that it is passed to. `Lanczos`, `CG` and `MINRES` declare the operator Hermitian.
+A method, with keywords for the solver that gets it. `Lanczos`, `CG` and `MINRES` declare the operator Hermitian.
 """
 struct Algorithm{name}
     keywords::NamedTuple
@@ -89,12 +89,13 @@ end
 
 "Reads `(x₀, howmany, which)`, `(n, howmany, which, T)` or, if `A` knows its vectors, `(howmany, which, T)`."
 function read_request(A::Operator, default::Symbol, @nospecialize(arguments::Tuple))
-    isempty(arguments) || first(arguments) isa Integer || return new_request(first(arguments), true, default, arguments[2:end]...)
+    has_start = !isempty(arguments) && !(first(arguments) isa Integer)
+    has_start && return new_request(first(arguments), true, default, Base.tail(arguments)...)
     T = !isempty(arguments) && last(arguments) isa Type ? last(arguments) : nothing
     rest = isnothing(T) ? arguments : Base.front(arguments)
     knows_vectors = !isnothing(A.like) || !isnothing(known_size(A))
     if count(a -> a isa Integer, rest) == 2 || (!knows_vectors && length(rest) == 1)
-        return new_request(example(A, Int(first(rest)), T), false, default, rest[2:end]...)
+        return new_request(example(A, Int(first(rest)), T), false, default, Base.tail(rest)...)
     end
     knows_vectors || throw(ArgumentError("a function needs a start vector or a length: (f, x₀ or n, howmany, which)"))
     isnothing(A.like) && return new_request(example(A, known_size(A)[1], T), false, default, rest...)

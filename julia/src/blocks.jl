@@ -18,7 +18,8 @@ each_column(α, X::Block) = zeros(ComplexF64, X.cols) .= α
 "Y = X α + Y β, where α and β are numbers, or hold one for each column. Returns the norms of the new columns."
 function combine!(ctx::Context, α, X::Block, β, Y::Block)
     αs, βs, norms = each_column(α, X), each_column(β, X), zeros(X.cols)
-    @call ctx ritz_update(ctx.handle::Handle, αs::Ptr{ComplexF64}, X::Block, βs::Ptr{ComplexF64}, Y::Block, norms::Ptr{Float64})
+    @call ctx ritz_update(ctx.handle::Handle, αs::Ptr{ComplexF64}, X::Block, βs::Ptr{ComplexF64}, Y::Block,
+                          norms::Ptr{Float64})
     return norms
 end
 

@@ -1,4 +1,4 @@
-# Julia functions as the library's operators. They only ever see Julia's memory, so they may keep or change their argument.
+# Julia functions as the library's operators. They see only Julia's memory, so they may keep or change their argument.
 
 "What the library's user pointer refers to. Each function maps one flat column to another."
 mutable struct Dispatcher
@@ -44,7 +44,11 @@ function block_function(::Products, @nospecialize(f!), device, T, from::Layout, 
     end
 end
 
-claims_hermitian(a::Union{Calls,Products}) = applicable(ishermitian, source(a)) && ishermitian(source(a))
+"Asks an object that has its own `ishermitian`. The generic one would read all n² entries of a lazy matrix."
+function claims_hermitian(@nospecialize(object))
+    applicable(ishermitian, object) || return false
+    return which(ishermitian, (typeof(object),)) !== which(ishermitian, (AbstractMatrix,)) && ishermitian(object)
+end
 
 "The library's operator for functions from `domain` to `range`, which adds the columns that they get to `calls`."
 function build(ctx::Context, a::Union{Calls,Products}, T::Type, domain::Layout, range::Layout, hermitian::Bool, calls)

@@ -78,7 +78,9 @@ function create_context(device::Device)
     library()
     ctx, name, handle = Context(; device), device_name(device), Ref(C_NULL)
     options = ContextOptions(; device=pointer(name))
-    status = GC.@preserve name @ccall libritz.ritz_context_create(options::Ref{ContextOptions}, handle::Ref{Handle})::Status
+    GC.@preserve name begin
+        status = @ccall libritz.ritz_context_create(options::Ref{ContextOptions}, handle::Ref{Handle})::Status
+    end
     ctx.handle = handle[]
     ctx.handle == C_NULL && throw(OutOfMemoryError())
     try

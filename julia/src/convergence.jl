@@ -8,7 +8,7 @@ end
 
 function Tolerance(T::Type, tol, atol, rtol)
     for value in (tol, atol, rtol)
-        isnothing(value) || 0 <= value < Inf || throw(ArgumentError("a tolerance is $value, but must be finite and not negative"))
+        0 <= something(value, 0) < Inf || throw(ArgumentError("a tolerance is $value, but must be in [0, Inf)"))
     end
     isnothing(tol) || return Tolerance(tol, 0)
     isnothing(atol) && isnothing(rtol) && return Tolerance(0, real(T) == Float64 ? 1e-12 : 1e-5)
@@ -34,6 +34,7 @@ struct Ending
     status::Status
     iterations::Int
     bases::Int
+    converged::Int
     residual::Float64
     cause::String
 end
@@ -41,7 +42,11 @@ end
 function Ending(p::Problem, report::Report)
     count!(p, report.applications)
     cause = report.status == OK ? "" : message(p.ctx)
-    return Ending(report.status, report.iterations, report.restarts + 1, report.residual, cause)
+    return Ending(report.status, report.iterations, report.restarts + 1, report.converged, report.residual, cause)
+end
+
+function reclassified(e::Ending, status::Status, cause="")
+    return Ending(status, e.iterations, e.bases, e.converged, e.residual, cause)
 end
 
 "What one call of a solver found: any values, and for each result its error and the scale that the tolerance refers to."
@@ -56,6 +61,7 @@ end
 const TRIAL_STEPS = 3
 const SHORT_SOLVE = 30
 
+is_short(settings::Settings) = 0 < settings.max_iterations <= SHORT_SOLVE
 guess_of_scale(trial::Answer) = 2 * maximum(trial.scales + trial.errors)
 
 """
@@ -71,11 +77,13 @@ function solve_to(solve, t::Tolerance, guess)
     return missed && answer.ending.status == OK ? solve(relative(t, maximum(answer.scales))) : answer
 end
 
-"How many values, from the first on, have converged."
-function count_converged(t::Tolerance, answer::Answer)
-    answer.ending.status == OK && return length(answer.errors)
+"How many values, from the first on, have an error that `t` allows."
+function count_allowed(t::Tolerance, answer::Answer)
     return something(findfirst(answer.errors .> allowed.(Ref(t), answer.scales)), length(answer.errors) + 1) - 1
 end
+
+"The library also passes an error at the level of rounding, whatever the tolerance."
+count_converged(t::Tolerance, a::Answer) = a.ending.status == OK ? length(a.errors) : count_allowed(t, a)
 
 """
     Ritz.ConvergenceInfo
@@ -98,8 +106,8 @@ struct ConvergenceInfo{S,T}
 end
 
 function Base.show(io::IO, info::ConvergenceInfo)
-    print(io, "ConvergenceInfo: ", info.status, ", ", info.converged, " converged after ", info.numiter, " iterations and ",
-          info.numops, " applications, normres = ")
+    print(io, "ConvergenceInfo: ", info.status, ", ", info.converged, " converged after ", info.numiter,
+          " iterations and ", info.numops, " applications, normres = ")
     show(IOContext(io, :compact => true, :limit => true), info.normres)
 end
 

@@ -4,7 +4,7 @@ abstract type Device end
 struct Host <: Device end
 
 "The array that is left when all wrappers and views are taken off."
-storage(x::AbstractArray) = parent(x) === x ? x : storage(parent(x))
+storage(x::AbstractArray) = parent(x) !== x && parent(x) isa AbstractArray ? storage(parent(x)) : x
 
 "The `Device` that holds an array's entries."
 device(x::AbstractArray) = storage(x) === x ? Host() : device(storage(x))

@@ -10,8 +10,8 @@ Hermitian operator and an imaginary `t`. If `f` and `x` are matrices, all column
   `max(atol, rtol * norm(y))`. Default: `rtol = 1e-12`
 - `krylovdim`, `maxiter`, `ishermitian`, `issymmetric`, `verbosity`: as for [`eigsolve`](@ref)
 """
-function exponentiate(f, t::Number, x; issymmetric=nothing, ishermitian=nothing, tol=nothing, atol=nothing, rtol=nothing,
-                      krylovdim=nothing, maxiter=nothing, verbosity=1, orth=nothing, eager=false)
+function exponentiate(f, t::Number, x; issymmetric=nothing, ishermitian=nothing, tol=nothing, atol=nothing,
+                      rtol=nothing, krylovdim=nothing, maxiter=nothing, verbosity=1, orth=nothing, eager=false)
     @nospecialize
     A = as_operator(f)
     s = Spaces(A, first(members(x, is_batch(A, x))))

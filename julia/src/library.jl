@@ -1,7 +1,6 @@
 # Finding and opening libritz, on first use.
 
-"The major and minor version of the C interface that structs.jl mirrors."
-const INTERFACE = v"0.1"
+const INTERFACE = Base.thisminor(pkgversion(@__MODULE__)) # of the C headers that structs.jl mirrors
 const LIBRARY_FILES = ["libritz.so.0", "libritz.so"] # a wheel has only the second
 const LOADING = ReentrantLock()
 
@@ -13,7 +12,7 @@ subfolders(folder) = isdir(folder) ? filter(isdir, readdir(folder; join=true)) :
 function library_folders(prefix)
     lib = joinpath(prefix, "lib")
     pythons = filter(startswith("python") ∘ basename, subfolders(lib))
-    packages = [joinpath(python, kind, "ritz", "lib") for python in pythons for kind in ("site-packages", "dist-packages")]
+    packages = [joinpath(python, "$kind-packages", "ritz", "lib") for python in pythons for kind in ("site", "dist")]
     return [lib; joinpath(prefix, "lib64"); joinpath(lib, "$(Sys.ARCH)-linux-gnu"); packages]
 end
 
@@ -21,7 +20,8 @@ end
 function find_library(env=ENV; checkout=dirname(dirname(@__DIR__)))
     isempty(get(env, "RITZ_LIBRARY", "")) || return env["RITZ_LIBRARY"]
     programs = filter(isfile, joinpath.(filter(isabspath, split(get(env, "PATH", ""), ':')), "ritz"))
-    prefixes = [joinpath(checkout, "build"); dirname.(dirname.(realpath.(programs))); joinpath(homedir(), ".local"); "/usr/local"]
+    installed = dirname.(dirname.(realpath.(programs)))
+    prefixes = [joinpath(checkout, "build"); installed; joinpath(homedir(), ".local"); "/usr/local"]
     for prefix in prefixes, folder in library_folders(prefix), file in LIBRARY_FILES
         isfile(joinpath(folder, file)) && return joinpath(folder, file)
     end
@@ -31,15 +31,25 @@ end
 
 open_library(::Nothing) = error(
     "Ritz cannot find libritz.so. Run `make` in the checkout that holds this package, or install the library with " *
-    "`make install` or `pip install` and put its `ritz` program on PATH, or set RITZ_LIBRARY to the library's full path.")
+    "`make install` or `pip install` and put its `ritz` program on PATH, or set RITZ_LIBRARY to its full path.")
 
 function open_library(path)
-    # Julia's libblastrampoline exports BLAS's names with nothing behind them. Deep binding finds the library's own first.
+    # Julia's libblastrampoline exports BLAS's names with nothing behind them, so the library's own must come first.
     handle = Libdl.dlopen(path, Libdl.RTLD_LAZY | Libdl.RTLD_DEEPBIND)
     version = VersionNumber(unsafe_string(ccall(Libdl.dlsym(handle, :ritz_version), Cstring, ())))
     Base.thisminor(version) == INTERFACE ||
         error("$path has version $version, but this package needs $(INTERFACE.major).$(INTERFACE.minor)")
+    calm_blas(handle)
     return Libdl.dlpath(handle)
+end
+
+"""
+The library gets whichever libopenblas.so.0 the process loaded first, and conda's Julia brings the pthreads build. Its
+idle threads spin against OpenMP's, so it is held to one. Julia's own BLAS is another library, and keeps its threads.
+"""
+function calm_blas(handle)
+    uses_pthreads = ccall(Libdl.dlsym(handle, :openblas_get_parallel), Cint, ()) == 1
+    uses_pthreads && ccall(Libdl.dlsym(handle, :openblas_set_num_threads), Cvoid, (Cint,), 1)
 end
 
 """

@@ -3,12 +3,13 @@
     linsolve(f, b, [x₀], algorithm::Union{CG,MINRES,GMRES,BiCGStab,LSMR}, [a₀ = 0, a₁ = 1])
 
 Return `x, info`: the solution of `a₀*x + a₁*f(x) = b`, from the guess `x₀` if there is one, and a
-[`Ritz.ConvergenceInfo`](@ref). The method is CG if the system is Hermitian and `isposdef`, MINRES if it is only Hermitian,
-least squares by LSMR if it is rectangular, and otherwise GMRES. If `f` and `b` are matrices, all columns are solved at once.
+[`Ritz.ConvergenceInfo`](@ref). The method is CG if the system is Hermitian and `isposdef`, MINRES if it is only
+Hermitian, least squares by LSMR if it is rectangular, and otherwise GMRES. If `f` and `b` are matrices, all columns are
+solved at once.
 
 # Keywords
-- `tol`: a bound on the norm of the residual; or `atol` and `rtol`, for `max(atol, rtol * norm(b))`. By default the aim is
-  `rtol = 1e-12`, and where rounding prevents that, `sqrt(eps(T))` is accepted
+- `tol`: a bound on the norm of the residual; or `atol` and `rtol`, for `max(atol, rtol * norm(b))`. By default the aim
+  is `rtol = 1e-12`, and where rounding prevents that, `sqrt(eps(T))` is accepted
 - `krylovdim`, `maxiter`: GMRES's restart length, and a limit of `krylovdim * maxiter` steps. In an algorithm other than
   `GMRES`, `maxiter` counts steps
 - `isposdef = false`: a promise about `a₀ + a₁*f`
@@ -49,8 +50,8 @@ widened(T::Type, numbers::Number...) = all(a -> a isa Real, numbers) ? T : compl
 end
 
 function solve_system(f, b, x₀, a₀, a₁, method; issymmetric=nothing, ishermitian=nothing, isposdef=false,
-                      preconditioner=nothing, tol=nothing, atol=nothing, rtol=nothing, krylovdim=nothing, maxiter=nothing,
-                      verbosity=1, orth=nothing)
+                      preconditioner=nothing, tol=nothing, atol=nothing, rtol=nothing, krylovdim=nothing,
+                      maxiter=nothing, verbosity=1, orth=nothing)
     @nospecialize
     iszero(a₁) && return solve_system(zero_map, b, x₀, a₀, one(a₁), METHOD_AUTO; tol, atol, rtol, verbosity)
     A, M = as_operator(f), as_preconditioner(preconditioner)
@@ -76,7 +77,8 @@ end
 # The library solves (A + a₀/a₁) y = b, for y = a₁x.
 function solution(system::System, s::Spaces, hermitian, settings::Settings)
     return with_problem(system.A, s, hermitian) do p
-        B, Y = gather(p, s.range, system.T, system.rhs), gather(p, s.domain, system.T, system.guesses, length(system.rhs))
+        B = gather(p, s.range, system.T, system.rhs)
+        Y = gather(p, s.domain, system.T, system.guesses, length(system.rhs))
         options = linsolve_options(p, system, B, settings)
         options.initial_guess && scale!(p.ctx, system.a₁, Y.block)
         ending, numiter = run_linsolve(p, B.block, Y.block, options, system.accepts_rounding)
@@ -93,10 +95,11 @@ end
 function linsolve_options(p::Problem, system::System, B::Columns, settings::Settings)
     (; a₀, a₁, method, preconditioner), (; domain, T), (; tolerance) = system, p.spaces, settings
     keeps_sign = isreal(a₁) && real(a₁) > 0 # otherwise the library's system is not positive definite
-    is_symmetric_method = p.hermitian && (system.isposdef || method == METHOD_MINRES)
-    M = bind(p.ctx, preconditioner, Spaces(domain, domain, T, 0), is_symmetric_method ? hermitian_unless_stored(preconditioner) : nothing)
-    return LinsolveOptions(; rtol=relative(tolerance, tolerance.absolute > 0 ? norm(column_norms(p.ctx, B.block)) : 0.0),
-                           method=method == METHOD_CG && !keeps_sign ? METHOD_MINRES : method,
+    needs_hermitian = p.hermitian && (system.isposdef || method == METHOD_MINRES)
+    declared = needs_hermitian ? hermitian_unless_stored(preconditioner) : nothing
+    M = bind(p.ctx, preconditioner, Spaces(domain, domain, T, 0), declared)
+    rtol = relative(tolerance, tolerance.absolute > 0 ? norm(column_norms(p.ctx, B.block)) : 0.0)
+    return LinsolveOptions(; rtol, method=method == METHOD_CG && !keeps_sign ? METHOD_MINRES : method,
                            positive_definite=system.isposdef && keeps_sign, preconditioner=M, shift=a₀ / a₁,
                            initial_guess=!isempty(system.guesses), restart=basis_size(settings.krylovdim, 1),
                            settings.max_iterations, monitoring(p.ctx)...)
@@ -107,7 +110,7 @@ function run_linsolve(p::Problem, B::Block, Y::Block, options::LinsolveOptions, 
     @call p.ctx ritz_linsolve(p.A::Handle, B::Block, Y::Block, options::Ref{LinsolveOptions}, report::Ref{Report})
     ending = Ending(p, report[])
     if accepts_rounding && ending.status == STAGNATED && ending.residual <= sqrt(eps(real(p.spaces.T)))
-        ending = Ending(OK, ending.iterations, ending.bases, ending.residual, "")
+        ending = reclassified(ending, OK)
     end
     choice = @ccall libritz.ritz_linsolve_choice(p.A::Handle, options::Ref{LinsolveOptions})::LinsolveMethod
     return ending, choice == METHOD_GMRES ? ending.bases : ending.iterations

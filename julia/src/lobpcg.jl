@@ -3,8 +3,8 @@
     lobpcg(f, n::Int, [howmany = 1, which = :SR, T = Float64]; keywords...)
     lobpcg(f, x₀, [howmany = 1, which = :SR]; keywords...)
 
-Return `vals, vecs, info`, as [`eigsolve`](@ref) does, for the smallest (`:SR`) or largest (`:LR`) eigenvalues of
-`A*x = λ*B*x`. `A` must be Hermitian, and a function is taken to be. The vectors are orthonormal in the inner product of `B`.
+Return `vals, vecs, info`, as [`eigsolve`](@ref) does, for the smallest (`:SR`) or largest (`:LR`) eigenvalues of `A*x =
+λ*B*x`. `A` must be Hermitian, and a function is taken to be. The vectors are orthonormal in the inner product of `B`.
 
 # Keywords
 - `B`: Hermitian and positive definite. Default: the identity
@@ -15,8 +15,8 @@ Return `vals, vecs, info`, as [`eigsolve`](@ref) does, for the smallest (`:SR`) 
 - `maxiter`: the most iterations
 - `verbosity`, `seed`: as for `eigsolve`
 """
-function lobpcg(f, arguments...; B=nothing, preconditioner=nothing, start=nothing, constraints=(), tol=nothing, atol=nothing,
-                rtol=nothing, maxiter=nothing, verbosity=1, seed=0)
+function lobpcg(f, arguments...; B=nothing, preconditioner=nothing, start=nothing, constraints=(), tol=nothing,
+                atol=nothing, rtol=nothing, maxiter=nothing, verbosity=1, seed=0)
     @nospecialize
     A, mass, M = as_operator(f), as_operator(B), as_preconditioner(preconditioner)
     (; x₀) = request = read_request(A, :SR, arguments)
@@ -43,7 +43,8 @@ function block_eigenpairs(pencil::Pencil, s::Spaces, request::Request, settings:
         answer, found = run_lobpcg(p, X.block, options), first(X, request.howmany)
         values, converged = real_vector(p, real(answer.values)), count_converged(settings.tolerance, answer)
         residual, normres = residuals(p, values, found, isnothing(pencil.B) ? found : product(p, found, options.B))
-        info = conclude(p, answer.ending, converged, residual, normres, settings.verbosity; numiter=answer.ending.iterations)
+        info = conclude(p, answer.ending, converged, residual, normres, settings.verbosity;
+                        numiter=answer.ending.iterations)
         return values, scatter(found), info
     end
 end
@@ -61,8 +62,8 @@ end
 
 function run_lobpcg(p::Problem, X::Block, options::LobpcgOptions)
     values, errors, report = zeros(X.cols), zeros(X.cols), Ref{Report}()
-    @call p.ctx ritz_lobpcg(p.A::Handle, X::Block, values::Ptr{Float64}, errors::Ptr{Float64}, options::Ref{LobpcgOptions},
-                            report::Ref{Report})
+    @call p.ctx ritz_lobpcg(p.A::Handle, X::Block, values::Ptr{Float64}, errors::Ptr{Float64},
+                            options::Ref{LobpcgOptions}, report::Ref{Report})
     wanted = 1:options.wanted
     return Answer(values[wanted], errors[wanted], abs.(values[wanted]), Ending(p, report[]))
 end

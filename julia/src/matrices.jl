@@ -20,7 +20,7 @@ stored_bytes(A::AbstractMatrix) = Base.summarysize(storage(A)) + (device(A) == H
 "Room for the handle of an operator that is destroyed when the solve ends."
 new_handle(ctx::Context) = last(push!(ctx.operators, Ref(C_NULL)))
 
-"The library's operator for a matrix, in the precision of `T`. Unless it must `last`, it may read the matrix in place."
+"The library's operator for a matrix, in the precision of `T`. Unless it `lasts`, it may read the matrix in place."
 function build(ctx::Context, entries::Entries, T::Type, lasts::Bool)
     A, result = entries.matrix, new_handle(ctx)
     device(A) in (Host(), ctx.device) || throw(ArgumentError("the matrix and the vector lie on different devices"))
@@ -53,7 +53,8 @@ function build_dense(ctx::Context, A::AbstractMatrix, ::Type{T}, lasts::Bool, re
 end
 
 "The transpose in compressed columns, which are the compressed rows of `A`."
-sparse_transpose(A::AbstractMatrix) = permutedims(sparse(A))
+sparse_transpose(A::SparseMatrixCSC) = issymmetric(A) ? A : permutedims(A)
+sparse_transpose(A::AbstractMatrix) = sparse_transpose(sparse(A)::SparseMatrixCSC)
 sparse_transpose(A::Union{Transpose{<:Any,<:SparseMatrixCSC},Adjoint{<:Real,<:SparseMatrixCSC}}) = parent(A)
 
 function build_sparse(ctx::Context, Aᵀ::SparseMatrixCSC, ::Type{T}, result) where {T}
@@ -61,7 +62,8 @@ function build_sparse(ctx::Context, Aᵀ::SparseMatrixCSC, ::Type{T}, result) wh
     row_start = root(ctx, from_zero(Index, SparseArrays.getcolptr(Aᵀ)))
     columns = root(ctx, from_zero(Index, view(rowvals(Aᵀ), 1:nnz(Aᵀ))))
     values = root(ctx, convert(Vector{T}, nonzeros(Aᵀ)))
-    entries = Csr(ScalarType(T), reverse(size(Aᵀ))..., pointer(row_start), pointer(columns), pointer(values), Index == Int32)
+    cols, rows = size(Aᵀ)
+    entries = Csr(ScalarType(T), rows, cols, pointer(row_start), pointer(columns), pointer(values), Index == Int32)
     @call ctx ritz_operator_csr(ctx.handle::Handle, entries::Ref{Csr}, result::Ref{Handle})
 end
 

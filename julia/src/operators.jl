@@ -28,8 +28,9 @@ end
     Ritz.Operator(A; ishermitian)
     Ritz.Operator(f, x₀; ishermitian, inplace = false)
 
-A linear map for many solves. A matrix is converted to the library's format on first use, and must not change afterwards.
-A function is stored with a vector `x₀` of the kind that it takes; with `inplace` it is `f(y, x)`, and overwrites `y`.
+A linear map for many solves. A matrix is converted to the library's format on first use, and must not change
+afterwards. A function is stored with a vector `x₀` of the kind that it takes; with `inplace` it is `f(y, x)`, and
+overwrites `y`.
 
 Every solver accepts an `Operator` where it accepts a matrix, on any number of tasks at once. `A * x` applies it.
 """

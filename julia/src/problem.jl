@@ -10,7 +10,7 @@ end
 
 function working_type(types...)
     T = float(promote_type(types...))
-    real(T) in (Float16, Float32, Float64) || throw(ArgumentError("Ritz works in single and double precision, not in $T"))
+    real(T) in (Float16, Float32, Float64) || throw(ArgumentError("Ritz works in Float32 and Float64, not in $T"))
     return promote_type(T, Float32)
 end
 
@@ -20,7 +20,7 @@ function Spaces(A::Operator, @nospecialize(y), types::Type...)
     T = working_type(entry_type(A), number_type(range), types...)
     A.action isa Calls && return spaces_by_trial(A.action, y, range, T)
     rows, cols = something(known_size(A), (range.rows, range.rows))
-    rows == range.rows || throw(DimensionMismatch("the operator has $rows rows, but the vector has $(range.rows) entries"))
+    rows == range.rows || throw(DimensionMismatch("the operator has $rows rows, but the vector has $(range.rows)"))
     return Spaces(rows == cols ? range : vector_layout(device(range), cols), range, T, 0)
 end
 
@@ -38,8 +38,9 @@ type_for(::Nothing, _, T::Type) = T
 "The library's operator for `A`. `hermitian` is the solve's word on that, or `nothing`."
 function bind(ctx::Context, A::Operator, s::Spaces, hermitian, calls=Ref(0))
     declared = isnothing(hermitian) ? A.ishermitian : hermitian
-    A.action isa Union{Entries,Derived} && return bind_entries(ctx, A, s.T, declared)
-    return build(ctx, A.action, s.T, s.domain, s.range, @something(declared, claims_hermitian(A.action)), calls)[]
+    A.action isa Union{Entries,Derived} && return bind_entries(ctx, root(ctx, A), s.T, declared)
+    is_hermitian = @something(declared, claims_hermitian(source(A.action)))
+    return build(ctx, A.action, s.T, s.domain, s.range, is_hermitian, calls)[]
 end
 
 bind(::Context, ::Nothing, ::Spaces, _) = C_NULL
@@ -54,7 +55,7 @@ function bind_entries(ctx::Context, A::Operator, T::Type, declared)
     handle = result[]
     isnothing(declared) || @call ctx ritz_operator_set_hermitian(handle::Handle, declared::Bool)
     A.is_reused && disable_sigint() do
-        push!(ctx.kept, Kept(WeakRef(root(ctx, A)), variant, handle, stored_bytes(source(A.action))))
+        push!(ctx.kept, Kept(WeakRef(A), variant, handle, stored_bytes(source(A.action))))
         result[] = C_NULL
     end
     return handle
@@ -73,7 +74,7 @@ end
 function with_problem(solve, A::Operator, s::Spaces, hermitian::Union{Nothing,Bool})
     return with_context(device(s.range)) do ctx
         applications = Ref(s.trials)
-        handle = bind(ctx, root(ctx, A), s, hermitian, applications)
+        handle = bind(ctx, A, s, hermitian, applications)
         info = @ccall libritz.ritz_operator_describe(handle::Handle)::OperatorInfo
         solve(Problem(ctx, handle, s, info.hermitian, A.action isa Union{Calls,Products}, applications))
     end
@@ -129,7 +130,9 @@ end
 real_vector(p::Problem, values) = convert(Vector{real(p.spaces.T)}, values)
 
 # A matrix that is multiplied by a matrix acts on each column, and the library takes them all at once.
-is_batch(A::Operator, B::AbstractMatrix{<:Number}) = A.action isa Entries && !isempty(B) && size(B, 1) == known_size(A)[1]
+function is_batch(A::Operator, B::AbstractMatrix{<:Number})
+    return A.action isa Entries && !isempty(B) && size(B, 1) == known_size(A)[1]
+end
 is_batch(::Operator, @nospecialize(_)) = false
 members(B, batch::Bool) = batch ? collect(Any, eachcol(B)) : Any[B]
 members(::Nothing, ::Bool) = []

@@ -1,7 +1,6 @@
 # The types of include/ritz, field for field. test/library.jl checks them against the headers.
 
 const Handle = Ptr{Cvoid}
-const Scalar = Union{Float32,Float64,ComplexF32,ComplexF64}
 
 @enum ScalarType::Cint F64 C128 F32 C64
 @enum Which::Cint SMALLEST LARGEST LARGEST_MAGNITUDE SMALLEST_MAGNITUDE LARGEST_IMAGINARY SMALLEST_IMAGINARY NEAREST
@@ -18,7 +17,7 @@ ScalarType(::Type{Float32}) = F32
 ScalarType(::Type{ComplexF32}) = C64
 
 has_answer(status::Status) = status < INVALID_ARGUMENT
-status_name(status::Status) = status == OK ? :ok : Symbol(lowercase(string(status)))
+status_name(status::Status) = Symbol(lowercase(string(status)))
 
 @kwdef struct Block
     data::Ptr{Cvoid} = C_NULL

@@ -4,16 +4,16 @@
     svdsolve(f, x₀, [howmany = 1, which = :LR]; keywords...)
     svdsolve(f, x₀, howmany, which, algorithm::GKL)
 
-Return `vals, lvecs, rvecs, info`: the largest (`:LR`) or smallest (`:SR`) singular values, `Vector`s of their left and right
-vectors, and a [`Ritz.ConvergenceInfo`](@ref).
+Return `vals, lvecs, rvecs, info`: the largest (`:LR`) or smallest (`:SR`) singular values, `Vector`s of their left and
+right vectors, and a [`Ritz.ConvergenceInfo`](@ref).
 
-`f` is a tuple of the map and its adjoint, or a function `f(x, flag)` that applies the map for `Val(false)` and the adjoint
-for `Val(true)`. `x₀` shows what a left vector looks like, and `m` is its length; the start is always random.
+`f` is a tuple of the map and its adjoint, or a function `f(x, flag)` that applies the map for `Val(false)` and the
+adjoint for `Val(true)`. `x₀` shows what a left vector looks like, and `m` is its length; the start is always random.
 
 The keywords are `tol`, `atol`, `rtol`, `krylovdim`, `maxiter`, `verbosity` and `seed`, as for [`eigsolve`](@ref).
 """
-function svdsolve(f, arguments...; tol=nothing, atol=nothing, rtol=nothing, krylovdim=nothing, maxiter=nothing, verbosity=1,
-                  seed=0, orth=nothing, eager=false)
+function svdsolve(f, arguments...; tol=nothing, atol=nothing, rtol=nothing, krylovdim=nothing, maxiter=nothing,
+                  verbosity=1, seed=0, orth=nothing, eager=false)
     @nospecialize
     A = with_adjoint(as_operator(f))
     request = read_request(A, :LR, arguments)
@@ -22,7 +22,9 @@ function svdsolve(f, arguments...; tol=nothing, atol=nothing, rtol=nothing, kryl
     return singular_triplets(A, s, request, settings)
 end
 
-svdsolve(f, x₀, howmany::Integer, which::Selector, algorithm::GKL) = svdsolve(f, x₀, howmany, which; algorithm.keywords...)
+function svdsolve(f, x₀, howmany::Integer, which::Selector, algorithm::GKL)
+    return svdsolve(f, x₀, howmany, which; algorithm.keywords...)
+end
 
 "Splits a lone function, which takes a flag, into the map and its adjoint."
 function with_adjoint(A::Operator)
@@ -37,7 +39,7 @@ function singular_triplets(A::Operator, s::Spaces, request::Request, settings::S
     T = A.action isa Entries && entry_type(A) <: Real ? real(s.T) : s.T
     return with_problem(A, s, A.action isa Entries ? nothing : A.ishermitian === true) do p
         U, V = Columns(p, s.range, T, k), Columns(p, s.domain, T, k)
-        answer = solve_to(tolerance, () -> 0 < max_iterations <= SHORT_SOLVE ? Inf : operator_norm(p)) do rtol
+        answer = solve_to(tolerance, () -> is_short(settings) ? Inf : operator_norm(p)) do rtol
             options = SvdsolveOptions(; smallest, rtol, max_iterations, basis_size=basis, seed, monitoring(p.ctx)...)
             run_svdsolve(p, k, U.block, V.block, options)
         end

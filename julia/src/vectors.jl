@@ -3,8 +3,8 @@
 """
     Ritz.pack(x)
 
-The numbers in a vector of your own type, as an array, or as a tuple or vector of arrays. Ritz only reads the result, so it
-may share memory with `x`. The inner product is the plain one of those numbers. See also [`Ritz.unpack`](@ref).
+The numbers in a vector of your own type, as an array, or as a tuple or vector of arrays. Ritz only reads the result, so
+it may share memory with `x`. The inner product is the plain one of those numbers. See also [`Ritz.unpack`](@ref).
 """
 pack(x) = x
 

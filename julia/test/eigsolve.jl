@@ -40,6 +40,16 @@ end
     @test eigsolve(A, [1; 0; 0; ones(39)], 4, :SR)[1] ≈ [1, 1, 1, 2]
 end
 
+@testset "without the search, a solve stays in the sector of its start" begin
+    A, x₀ = Diagonal(1.0:200), [0; ones(199)]
+    @test eigsolve(A, x₀, 1, :SR)[1] ≈ [1]
+    for tol in (nothing, 1e-9, 1e-30)
+        vals, _, info = @test_logs eigsolve(A, x₀, 1, :SR; search=false, tol)
+        @test vals ≈ [2] && info.converged == 1
+    end
+    @test (@test_logs (:warn,) eigsolve(A, x₀, 1, :SR; search=false, krylovdim=3, maxiter=1))[3].converged == 0
+end
+
 @testset "a real start suits a complex function" begin
     A = hermitian(ComplexF64, 40)
     @test eigsolve(x -> A * x, ones(Int, 40), 2, :SR; ishermitian=true)[1] ≈ eigvals(A)[1:2]
@@ -64,7 +74,7 @@ end
 @testset "the report is true when a solve stops short" begin
     A, calls = laplacian(500), Ref(0)
     f = x -> (calls[] += 1; A * x)
-    vals, vecs, info = @test_logs (:warn,) eigsolve(f, ones(500), 2, :SR; ishermitian=true, krylovdim=3, maxiter=2, tol=1e-9)
+    vals, vecs, info = @test_logs (:warn,) eigsolve(f, ones(500), 2, :SR, Lanczos(krylovdim=3, maxiter=2, tol=1e-9))
     @test (info.converged, info.status, info.numops) == (0, :iteration_limit, calls[])
     @test info.residual ≈ Ref(A) .* vecs .- vals .* vecs
     @test info.normres ≈ norm.(info.residual)

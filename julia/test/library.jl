@@ -4,17 +4,19 @@ zero_in_c(T) = isstructtype(T) ? "{" * join(map(zero_in_c, fieldtypes(T)), ", ")
 
 function layout_assertions(T)
     fields = map(enumerate(fieldnames(T))) do (i, field)
-        "offsetof($(c_name(T)), $field) == $(fieldoffset(T, i)) && sizeof((($(c_name(T)) *)0)->$field) == $(sizeof(fieldtype(T, i)))"
+        "offsetof($(c_name(T)), $field) == $(fieldoffset(T, i)) && " *
+        "sizeof((($(c_name(T)) *)0)->$field) == $(sizeof(fieldtype(T, i)))"
     end
     # With a value for each field that Julia knows, the compiler objects to one that it does not, even inside padding.
     return ["sizeof($(c_name(T))) == $(sizeof(T))"; fields; "sizeof(($(c_name(T)))$(zero_in_c(T))) > 0"]
 end
 
 @testset "the mirrored types are those of the C headers" begin
-    structs = (Ritz.Block, Ritz.ContextOptions, Ritz.Csr, Ritz.Callback, Ritz.OperatorInfo, Ritz.Report, Ritz.EigsolveOptions,
-               Ritz.Eigenpairs, Ritz.SvdsolveOptions, Ritz.SingularTriplets, Ritz.LobpcgOptions, Ritz.LinsolveOptions,
-               Ritz.ExponentiateOptions)
-    constants = ["RITZ_$x == $(Int(x))" for E in (Ritz.ScalarType, Ritz.Which, Ritz.LinsolveMethod, Ritz.Status) for x in instances(E)]
+    structs = (Ritz.Block, Ritz.ContextOptions, Ritz.Csr, Ritz.Callback, Ritz.OperatorInfo, Ritz.Report,
+               Ritz.EigsolveOptions, Ritz.Eigenpairs, Ritz.SvdsolveOptions, Ritz.SingularTriplets, Ritz.LobpcgOptions,
+               Ritz.LinsolveOptions, Ritz.ExponentiateOptions)
+    enums = (Ritz.ScalarType, Ritz.Which, Ritz.LinsolveMethod, Ritz.Status)
+    constants = ["RITZ_$x == $(Int(x))" for E in enums for x in instances(E)]
     assertions = [mapreduce(layout_assertions, vcat, structs); constants]
     program = "#include <ritz/ritz.h>\n" * join("_Static_assert($a, \"$a\");\n" for a in assertions)
     headers, compiler = joinpath(pkgdir(Ritz), "..", "include"), Sys.which("cc")

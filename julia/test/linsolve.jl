@@ -13,7 +13,7 @@ f = x -> A * x
     @test_throws DimensionMismatch linsolve(A, b, ones(3))
 end
 
-@testset "$algorithm" for algorithm in (CG(; tol=1e-10), MINRES(), GMRES(; krylovdim=10), BiCGStab(; maxiter=200), LSMR())
+@testset "$algorithm" for algorithm in (CG(tol=1e-10), MINRES(), GMRES(krylovdim=10), BiCGStab(maxiter=200), LSMR())
     @test linsolve(A, b, ones(60), algorithm, 1, 2)[1] ≈ (I + 2A) \ b
 end
 

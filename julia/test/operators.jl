@@ -13,6 +13,10 @@ Base.adjoint(L::Lazy) = Lazy(L.matrix')
 LinearAlgebra.ishermitian(L::Lazy) = ishermitian(L.matrix)
 LinearAlgebra.mul!(y::AbstractVector, L::Lazy, x::AbstractVector) = mul!(y, L.matrix, x)
 
+struct Opaque <: AbstractMatrix{Float64} end
+Base.size(::Opaque) = (20, 20)
+LinearAlgebra.mul!(y::AbstractVector, ::Opaque, x::AbstractVector) = y .= 2 .* x
+
 struct Doubling end
 (::Doubling)(x) = 2x
 
@@ -39,7 +43,7 @@ end
     @test eigsolve(Shift(20), 1, :LR)[1] ≈ [4]
     @test svdsolve(Lazy(R), 2)[1] ≈ svdvals(R)[1:2]
     @test eigsolve(Lazy(H), 1, :SR)[1]::Vector{Float64} ≈ eigvals(H)[1:1]
-    @test linsolve(Doubling(), b)[1] ≈ linsolve(2I, b)[1] ≈ b / 2
+    @test linsolve(Doubling(), b)[1] ≈ linsolve(2I, b)[1] ≈ linsolve(Opaque(), b)[1] ≈ b / 2
 end
 
 @testset "an Operator serves many solves" begin

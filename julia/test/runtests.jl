@@ -13,7 +13,8 @@ function julia(code; threads=1)
     return `$(Base.julia_cmd()) --startup-file=no -O0 --threads=$threads --project=$(pkgdir(Ritz)) -e $script`
 end
 
-const FILES = ["library", "eigsolve", "svdsolve", "lobpcg", "linsolve", "exponentiate", "operators", "vectors", "safety", "devices"]
+const FILES = ["library", "eigsolve", "svdsolve", "lobpcg", "linsolve", "exponentiate", "operators", "vectors",
+               "safety", "devices"]
 
 @testset "Ritz" begin
     @testset "$file" for file in (isempty(ARGS) ? FILES : ARGS)

@@ -13,7 +13,8 @@ end
 
 @testset "the two sides may have different structures" begin
     P, Q = randn(8, 6), randn(5, 6)
-    vals, lvecs, rvecs, _ = svdsolve((x -> (P * vec(x), Q * vec(x)), y -> reshape(P' * y[1] + Q' * y[2], 2, 3)), (ones(8), ones(5)))
+    pair = (x -> (P * vec(x), Q * vec(x)), y -> reshape(P' * y[1] + Q' * y[2], 2, 3))
+    vals, lvecs, rvecs, _ = svdsolve(pair, (ones(8), ones(5)))
     @test vals ≈ [opnorm([P; Q])]
     @test size.(only(lvecs)) == ((8,), (5,)) && size(only(rvecs)) == (2, 3)
 end
