@@ -5,7 +5,8 @@ add_library(ritz-problems STATIC problems.c support.c)
 target_include_directories(ritz-problems PRIVATE ${RANDOM123_INCLUDE_DIR})
 target_link_libraries(ritz-problems PUBLIC Ritz::ritz m)
 
-add_executable(ritz-bench main.c eigs.c cg.c linear.c coupled.c lobpcg.c expv.c spectral.c precondition.c apply.c)
+add_executable(ritz-bench main.c eigs.c cg.c linear.c coupled.c lobpcg.c expv.c spectral.c precondition.c apply.c
+  views.c)
 target_link_libraries(ritz-bench PRIVATE ritz-problems PkgConfig::Popt PkgConfig::Jansson)
 
 add_executable(ritz-demo demo.c)

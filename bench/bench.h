@@ -49,6 +49,6 @@ typedef struct bench_case {
 
 /* Each ends with an entry of zeros. */
 extern const bench_case eigs_cases[], cg_cases[], linear_cases[], coupled_cases[], lobpcg_cases[], expv_cases[],
-    spectral_cases[], precondition_cases[], apply_cases[];
+    spectral_cases[], precondition_cases[], apply_cases[], view_cases[];
 
 #endif

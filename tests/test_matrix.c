@@ -1,4 +1,4 @@
-/* Operators made from stored entries: dense, sparse and block diagonal. */
+/* Operators made from stored entries: dense, sparse and block diagonal, as copies and as views. */
 #include "support/device.h"
 #include "support/models.h"
 
@@ -40,6 +40,7 @@ static int64_t power_law(int64_t row)
 static void expect_csr_applies(fixture *f, sparse a)
 {
     expect_applies_as(f, csr_operator(f, a), a);
+    expect_applies_as(f, csr_view(f, a, a.count % 2), a);
 }
 
 static matrix block_diagonal(const matrix *parts, int64_t count)
@@ -69,6 +70,8 @@ static void dense_matrices_of_any_shape_apply(fixture *f)
     for (int64_t i = 0; i < COUNT(shapes); i++) {
         const matrix a = random_matrix(f->type, shapes[i][0], shapes[i][1]);
         expect_applies_as(f, dense_operator(f, a), to_sparse(a));
+        expect_applies_as(f, dense_view(f, a, false, i % 2), to_sparse(a));
+        expect_applies_as(f, dense_view(f, a, true, 1 - i % 2), to_sparse(a));
     }
 }
 
@@ -145,10 +148,12 @@ static int64_t six_or_many(int64_t row)
 static void scattered_rows_give_the_same_bits_in_a_block(fixture *f)
 {
     const sparse a = random_rows(f->type, 20011, 20011, six_or_many);
-    ritz_operator *A = csr_operator(f, a);
-    const matrix x = random_matrix(f->type, a.cols, 7), y = applied(f, A, x, 3);
-    EXPECT_CLOSE(y, sparse_product(a, x), 4 * f->eps * largest_row_sum(a));
-    EXPECT(same_bits(applied(f, A, columns_of(x, 5, 1), 0), columns_of(y, 5, 1)));
+    ritz_operator *const kinds[] = {csr_operator(f, a), csr_view(f, a, true)};
+    for (int64_t k = 0; k < COUNT(kinds); k++) {
+        const matrix x = random_matrix(f->type, a.cols, 7), y = applied(f, kinds[k], x, 3);
+        EXPECT_CLOSE(y, sparse_product(a, x), 4 * f->eps * largest_row_sum(a));
+        EXPECT(same_bits(applied(f, kinds[k], columns_of(x, 5, 1), 0), columns_of(y, 5, 1)));
+    }
 }
 
 /* On the CPU, x is mapped but hardly touched, so it takes a few pages. */
@@ -157,15 +162,18 @@ static void columns_beyond_32_bits_are_reached(fixture *f)
     const int64_t far = (int64_t)1 << 31, row_start[] = {0, 2, 4}, columns[] = {3, far + 5, far + 1, 0};
     const float values[] = {1, 2, 3, 4}, entries[] = {10, 20, 30, 40};
     if (ritz_context_info(f->ctx).memory < (size_t)16 << 30) skip_test("it needs 16 GiB of memory");
-    ritz_operator *A = NULL;
-    own_operator(ritz_operator_csr(f->ctx, &(ritz_csr){RITZ_F32, 2, far + 8, row_start, columns, values, false}, &A),
-                 &A);
+    const ritz_csr host = {RITZ_F32, 2, far + 8, row_start, columns, values, false}, on_device = upload_csr(f, host, 4);
+    ritz_operator *kinds[2] = {NULL};
+    own_operator(ritz_operator_csr(f->ctx, &host, &kinds[0]), &kinds[0]);
+    own_operator(ritz_operator_csr_view(f->ctx, &on_device, &kinds[1]), &kinds[1]);
     const ritz_block x = f->is_gpu ? new_block(f, RITZ_F32, far + 8, 1)
                                    : (ritz_block){scratch(far + 8, sizeof(float)), far + 8, 1, 0, RITZ_F32};
     for (int i = 0; i < 4; i++) EXPECT_OK(ritz_upload(f->ctx, &entries[i], ritz_rows(x, columns[i], 1)));
-    const ritz_block y = new_block(f, RITZ_F32, 2, 1);
-    EXPECT_OK(ritz_apply(A, x, y));
-    EXPECT(AT(download(f, y), 0, 0) == 50 && AT(download(f, y), 1, 0) == 250);
+    for (int64_t k = 0; k < COUNT(kinds); k++) {
+        const ritz_block y = new_block(f, RITZ_F32, 2, 1);
+        EXPECT_OK(ritz_apply(kinds[k], x, y));
+        EXPECT(AT(download(f, y), 0, 0) == 50 && AT(download(f, y), 1, 0) == 250);
+    }
 }
 
 static void an_arrow_applies(fixture *f)
@@ -177,10 +185,11 @@ static void an_arrow_applies(fixture *f)
         add_entry(&a, i, shaft, random_number(f->type));
         add_entry(&a, i, i, random_number(f->type));
     }
-    ritz_operator *A = csr_operator(f, a);
+    ritz_operator *A = csr_operator(f, a), *V = csr_view(f, a, true);
     for (int64_t cols = 1; cols <= 5; cols += 4) {
         const matrix x = random_matrix(cols == 1 ? f->type : ritz_type_complex(f->type), n, cols);
         EXPECT_CLOSE(applied(f, A, x, 1), sparse_product(a, x), 4 * f->eps * largest_row_sum(a));
+        EXPECT_CLOSE(applied(f, V, x, 1), sparse_product(a, x), 4 * f->eps * largest_row_sum(a));
     }
 }
 
@@ -192,6 +201,7 @@ static void either_width_of_index_gives_the_same_bits(fixture *f)
     own_operator(ritz_operator_csr(f->ctx, &narrow, &A), &A);
     const matrix x = random_matrix(f->type, a.cols, 3);
     EXPECT(same_bits(applied(f, A, x, 0), applied(f, csr_operator(f, a), x, 0)));
+    EXPECT(same_bits(applied(f, csr_view(f, a, true), x, 0), applied(f, csr_view(f, a, false), x, 0)));
 }
 
 /* A matrix may be stored in a narrower type than its own only if every value survives that, the last one too. */
@@ -263,6 +273,9 @@ static void expect_found_hermitian(fixture *f, matrix a, bool hermitian)
 {
     EXPECT_EQUAL(ritz_operator_describe(dense_operator(f, a)).hermitian, hermitian);
     EXPECT_EQUAL(ritz_operator_describe(csr_operator(f, to_sparse(a))).hermitian, hermitian);
+    EXPECT_EQUAL(ritz_operator_describe(dense_view(f, a, false, 1)).hermitian, hermitian);
+    EXPECT_EQUAL(ritz_operator_describe(dense_view(f, a, true, 1)).hermitian, hermitian);
+    EXPECT_EQUAL(ritz_operator_describe(csr_view(f, to_sparse(a), true)).hermitian, hermitian);
 }
 
 static void hermitian_is_found_up_to_rounding_in_any_units(fixture *f)
@@ -303,6 +316,7 @@ static void hermitian_needs_a_square_and_every_mirror_entry(fixture *f)
     add_entry(&split, 1, 0, 1);
     add_entry(&split, 0, 1, 0.75);
     EXPECT(ritz_operator_describe(csr_operator(f, split)).hermitian);
+    EXPECT(ritz_operator_describe(csr_view(f, split, false)).hermitian);
 }
 
 static void complex_symmetric_is_not_hermitian(fixture *f)
@@ -325,6 +339,10 @@ static void entries_that_are_not_finite_are_refused(fixture *f)
         EXPECT_STATUS(ritz_operator_dense(f->ctx, (ritz_block){packed(a), 33, 20, 0, f->type}, &A), RITZ_NOT_FINITE);
         EXPECT_STATUS(ritz_operator_dense(f->ctx, upload(f, a), &A), RITZ_NOT_FINITE);
         EXPECT_STATUS(ritz_operator_csr(f->ctx, &csr, &A), RITZ_NOT_FINITE);
+        EXPECT_STATUS(ritz_operator_dense_view(f->ctx, upload(f, a), false, &A), RITZ_NOT_FINITE);
+        EXPECT_STATUS(ritz_operator_dense_view(f->ctx, upload(f, a), true, &A), RITZ_NOT_FINITE);
+        const ritz_csr on_device = upload_csr(f, csr, a.rows * a.cols);
+        EXPECT_STATUS(ritz_operator_csr_view(f->ctx, &on_device, &A), RITZ_NOT_FINITE);
         EXPECT(!A);
     }
 }
@@ -350,6 +368,8 @@ static void malformed_sparse_rows_are_refused(fixture *f)
         label("matrix %" PRId64, i);
         ritz_operator *A;
         EXPECT_REFUSED(ritz_operator_csr(f->ctx, &wrong[i], &A));
+        const ritz_csr on_device = upload_csr(f, wrong[i], 3);
+        EXPECT_REFUSED(ritz_operator_csr_view(f->ctx, &on_device, &A));
         EXPECT(!A);
     }
 }
@@ -368,6 +388,9 @@ static void jacobi_divides_by_the_diagonal(fixture *f)
     } cases[] = {{parts[0], a},
                  {csr_operator(f, to_sparse(a)), a},
                  {parts[1], shifted},
+                 {dense_view(f, a, false, 1), a},
+                 {dense_view(f, a, true, 1), a},
+                 {shift_of(csr_view(f, s, true), 8), shifted},
                  {sum_of(2, parts[0], 0.5 * I, parts[1]), combination(2, a, 0.5 * I, shifted)},
                  {block_diagonal_of(parts, 2), block_diagonal(both, 2)},
                  {dense_parts(f, (const matrix[]){a, one}, 2), block_diagonal((const matrix[]){a, one}, 2)}};

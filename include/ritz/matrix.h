@@ -22,8 +22,9 @@ typedef struct ritz_csr {
 RITZ_API ritz_status ritz_operator_csr(ritz_context *ctx, const ritz_csr *entries, ritz_operator **A);
 
 /* Views read the caller's entries where they lie, on the context's device. Those must stay alive and unchanged while A,
- * or any operator made from it, is in use. With transposed, A is the plain transpose of entries, as for an array in C's
- * order. */
+ * or any operator made from it, is in use or has work queued. With transposed, A is the plain transpose of entries, as
+ * for an array in C's order. The adjoint of a sparse view, unless that is Hermitian, is a copy made on the device on
+ * first use. */
 RITZ_API ritz_status ritz_operator_dense_view(ritz_context *ctx, ritz_block entries, bool transposed,
                                               ritz_operator **A);
 RITZ_API ritz_status ritz_operator_csr_view(ritz_context *ctx, const ritz_csr *entries, ritz_operator **A);

@@ -1,9 +1,11 @@
 #include "matrix/csr.h"
 
 #include "linalg/operator.h"
+#include "matrix/kernels/csr_survey.h"
 
 #include <float.h>
 #include <math.h>
+#include <string.h>
 
 static int64_t check_row_starts(ritz_context *ctx, const ritz_csr *m)
 {
@@ -30,12 +32,10 @@ static void refuse_entry(ritz_context *ctx, const ritz_csr *m, int64_t at)
         fail(ctx, RITZ_NOT_FINITE, "the entry in row %" PRId64 ", column %" PRId64 " is NaN or Inf", row, col);
 }
 
-/* In (-1, 1), by the mixing step of SplitMix64. */
+/* In (-1, 1). */
 static double probe(int64_t i)
 {
-    uint64_t z = (uint64_t)(i + 1) * 0x9e3779b97f4a7c15U;
-    z = (z ^ z >> 30) * 0xbf58476d1ce4e5b9U;
-    z = (z ^ z >> 27) * 0x94d049bb133111ebU;
+    const uint64_t z = scramble((uint64_t)(i + 1));
     const double unit = (double)(z >> 12) * 0x1p-53 + 0.5;
     return z & 1 ? unit : -unit;
 }
@@ -43,6 +43,37 @@ static double probe(int64_t i)
 static double square(double complex z)
 {
     return creal(z) * creal(z) + cimag(z) * cimag(z);
+}
+
+double asymmetry_allowed(ritz_type type, int64_t terms)
+{
+    return ROUNDING_ASYMMETRY * ritz_type_epsilon(type) + sqrt((double)terms) * DBL_EPSILON;
+}
+
+static uint64_t bits_of(double x)
+{
+    uint64_t bits;
+    x += 0.0; /* which makes -0 into 0 */
+    memcpy(&bits, &x, sizeof bits);
+    return bits;
+}
+
+/* Most Hermitian matrices are so exactly, and all threads can find that together: each entry above the diagonal adds a
+ * hash, which its mirror takes away. */
+static bool is_exactly_hermitian(const ritz_context *ctx, const ritz_csr *m)
+{
+    uint64_t balance = 0;
+#pragma omp parallel for num_threads(ctx->device.threads) if (m->rows > 10000) reduction(+ : balance)
+    for (int64_t row = 0; row < m->rows; row++)
+        for (int64_t at = csr_row_start(m, row), end = csr_row_start(m, row + 1); at < end; at++) {
+            const int64_t col = csr_column(m, at);
+            const double complex a = csr_value(m, at);
+            const double im = col < row ? -cimag(a) : cimag(a);
+            uint64_t hash = scramble(bits_of_pair(row, col) ^ bits_of(creal(a)));
+            if (im != 0) hash = scramble(hash ^ bits_of(im));
+            balance += col < row ? -hash : col > row || im != 0 ? hash : 0;
+        }
+    return balance == 0;
 }
 
 /* For a z with random entries, |(A - A') z| estimates the Frobenius norm of A - A'. That takes one pass whatever the
@@ -74,8 +105,7 @@ static bool is_hermitian(ritz_context *ctx, const ritz_csr *m, double largest, i
     }
     pool_give(ctx, row_sizes);
     pool_give(ctx, difference.data);
-    const double own_rounding = sqrt((double)longest) * DBL_EPSILON;
-    return sqrt(asymmetry) <= (ROUNDING_ASYMMETRY * ritz_type_epsilon(m->type) + own_rounding) * sqrt(size);
+    return sqrt(asymmetry) <= asymmetry_allowed(m->type, longest) * sqrt(size);
 }
 
 /* An entry may be too small for a float only where its row has a much larger one. */
@@ -121,7 +151,8 @@ csr_summary inspect_csr(ritz_context *ctx, const ritz_csr *m)
     return (csr_summary){.kind = is_complex     ? COMPLEX_VALUES
                                  : needs_double ? REAL_VALUES
                                                 : FLOAT_VALUES,
-                         .hermitian = m->rows == m->cols && is_hermitian(ctx, m, largest, longest),
+                         .hermitian = m->rows == m->cols &&
+                                      (is_exactly_hermitian(ctx, m) || is_hermitian(ctx, m, largest, longest)),
                          .largest = largest,
                          .has_tiny_row = has_tiny_row(m)};
 }

@@ -27,6 +27,9 @@ static inline double complex csr_value(const ritz_csr *m, int64_t at)
     return entry((ritz_block){.data = (void *)m->values, .type = m->type}, at, 0);
 }
 
+/* Relative to |A|, for an estimate of |A - A'| that has itself been rounded in sums of this many terms. */
+double asymmetry_allowed(ritz_type type, int64_t terms);
+
 typedef struct csr_summary {
     value_kind kind;
     bool hermitian;

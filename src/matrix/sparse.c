@@ -28,38 +28,44 @@ static void run_level(const ritz_operator *A, ritz_type type, const sparse_args 
     const int64_t depth = (int64_t)(A->bytes / (double)A->rows) / 8 + 2;
     const extent rows = {.format = ritz_type_name(type),
                          .rows = args->level.rows,
-                         .columns = args->columns,
+                         .columns = args->v.columns,
                          .depth = depth,
-                         .in_turn = args->woven.data != NULL};
-    if (args->columns == 1 && args->then.dots)
+                         .in_turn = args->v.woven.data != NULL};
+    if (args->v.columns == 1 && args->v.then.dots)
         RUN(A->ctx, sparse_narrow_dot, rows, args);
-    else if (args->columns == 1)
+    else if (args->v.columns == 1)
         RUN(A->ctx, sparse_narrow, rows, args);
-    else if (args->then.dots)
+    else if (args->v.then.dots)
         RUN(A->ctx, sparse_wide_dot, rows, args);
     else
         RUN(A->ctx, sparse_wide, rows, args);
 }
 
-static bool weaves(const ritz_operator *A, int64_t cols)
+sparse_operands operands_of(ritz_context *ctx, bool scattered, ritz_block in, ritz_block out, const epilogue *then)
 {
-    return cols > 1 && ((const sparse_state *)A->state)->scattered;
+    sparse_operands v = {.in = view_of(in), .out = view_of(out), .columns = in.cols, .then = *then};
+    if (scattered && in.cols > 1) {
+        v.woven = view_of(take_block(ctx, in.type, WIDE_GROUP * in.rows, ceil_div(in.cols, WIDE_GROUP)));
+        RUN(ctx, sparse_weave, over(in), &v);
+    }
+    return v;
+}
+
+size_t operands_memory(const ritz_operator *A, bool scattered, ritz_type type, int64_t cols)
+{
+    return scattered && cols > 1 ? block_memory(A->ctx, type, WIDE_GROUP * A->cols, ceil_div(cols, WIDE_GROUP)) : 0;
 }
 
 static void apply_sparse(const ritz_operator *A, ritz_block in, ritz_block out, const epilogue *then)
 {
     const sparse_state *s = A->state;
-    sparse_args args = {.in = view_of(in), .columns = in.cols};
-    if (weaves(A, in.cols)) {
-        args.woven = view_of(take_block(A->ctx, in.type, WIDE_GROUP * in.rows, ceil_div(in.cols, WIDE_GROUP)));
-        RUN(A->ctx, sparse_weave, over(in), &args);
-    }
+    sparse_args args = {.v = operands_of(A->ctx, s->scattered, in, out, then)};
     for (int i = 0; i < s->level_count; i++) {
         const bool last = i == s->level_count - 1;
         args.level = s->levels[i];
-        args.carried = args.out;
-        args.out = view_of(last ? out : take_block(A->ctx, in.type, args.level.rows, in.cols));
-        args.then = last ? *then : plainly(then->finished);
+        if (i) args.v.carried = args.v.out;
+        args.v.out = view_of(last ? out : take_block(A->ctx, in.type, args.level.rows, in.cols));
+        args.v.then = last ? *then : plainly(then->finished);
         run_level(A, in.type, &args);
     }
 }
@@ -67,7 +73,7 @@ static void apply_sparse(const ritz_operator *A, ritz_block in, ritz_block out, 
 static size_t sparse_memory(const ritz_operator *A, ritz_type type, int64_t cols)
 {
     const sparse_state *s = A->state;
-    size_t bytes = weaves(A, cols) ? block_memory(A->ctx, type, WIDE_GROUP * A->cols, ceil_div(cols, WIDE_GROUP)) : 0;
+    size_t bytes = operands_memory(A, s->scattered, type, cols);
     for (int i = 0; i < s->level_count - 1; i++)
         bytes = bytes_mad(1, block_memory(A->ctx, type, s->levels[i].rows, cols), bytes);
     return bytes;
@@ -224,26 +230,27 @@ static void keep_diagonal(ritz_operator *A, const ritz_csr *m)
 {
     const pool_mark scope = pool_open_scope(A->ctx);
     const ritz_block d = take_small(A->ctx, m->type, m->rows, 1);
-    for (int64_t row = 0; row < m->rows && !failed(A->ctx); row++)
+    if (failed(A->ctx)) return;
+#pragma omp parallel for num_threads(A->ctx->device.threads) if (m->rows > 10000)
+    for (int64_t row = 0; row < m->rows; row++)
         for (int64_t at = csr_row_start(m, row), end = csr_row_start(m, row + 1); at < end; at++)
             if (csr_column(m, at) == row) set_entry(d, row, 0, entry(d, row, 0) + csr_value(m, at));
     own(A, (((sparse_state *)A->state)->diagonal = small_to_device(A->ctx, d, m->type)).data);
     pool_close_scope(A->ctx, scope);
 }
 
-/* Whether, in a sample of rows, an entry mostly lies far from the same entry of the row before, and x is too large for
- * the nearest cache. */
+/* Whether, in a sample of rows, an entry mostly lies far from the same entry of the row before, and weaving repays. */
 static bool is_scattered(const ritz_csr *m)
 {
-    const int64_t far = 1024, samples = 4096, step = max64(1, m->rows / samples) | 1;
+    const int64_t samples = 4096, step = max64(1, m->rows / samples) | 1;
     int64_t seen = 0, scattered = 0;
     for (int64_t row = 1; row < m->rows; row += step) {
         const int64_t before = csr_row_start(m, row - 1), start = csr_row_start(m, row);
         const int64_t shared = min64(PIECE, min64(start - before, csr_row_start(m, row + 1) - start));
         for (int64_t k = 0; k < shared; k++, seen++)
-            scattered += llabs(csr_column(m, start + k) - csr_column(m, before + k)) > far;
+            scattered += llabs(csr_column(m, start + k) - csr_column(m, before + k)) > FAR_COLUMNS;
     }
-    return m->cols > 16 * far && 2 * scattered > seen && csr_row_start(m, m->rows) > 3 * m->cols;
+    return 2 * scattered > seen && repays_weaving(m->cols, csr_row_start(m, m->rows));
 }
 
 ritz_operator *new_sparse(ritz_context *ctx, const ritz_csr *m)
@@ -281,18 +288,4 @@ ritz_status ritz_operator_csr(ritz_context *ctx, const ritz_csr *entries, ritz_o
     if (!ctx) return refuse_operator(result);
     const bool fit = begin_operator(ctx, "operator_csr", result) && REQUIRE(ctx, entries, "the matrix is NULL");
     return end_operator(ctx, fit ? new_sparse(ctx, entries) : NULL, result);
-}
-
-ritz_status ritz_operator_csr_view(ritz_context *ctx, const ritz_csr *entries, ritz_operator **result)
-{
-    if (!ctx) return refuse_operator(result);
-    if (!begin_operator(ctx, "operator_csr_view", result) || !REQUIRE(ctx, entries, "the matrix is NULL"))
-        return end_operator(ctx, NULL, result);
-    ritz_csr m = *entries;
-    const size_t index_size = m.int32_indices ? sizeof(int32_t) : sizeof(int64_t);
-    m.row_start = host_view(ctx, m.row_start, m.rows + 1, index_size);
-    const int64_t count = m.row_start && m.rows > 0 && !failed(ctx) ? csr_row_start(&m, m.rows) : 0;
-    m.columns = host_view(ctx, m.columns, count, index_size);
-    m.values = host_view(ctx, m.values, count, ritz_type_size(m.type));
-    return end_operator(ctx, new_sparse(ctx, &m), result);
 }

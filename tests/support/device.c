@@ -94,6 +94,40 @@ ritz_operator *csr_operator(fixture *f, sparse a)
     return own_operator(ritz_operator_csr(f->ctx, &entries, &A), &A);
 }
 
+static const void *upload_array(fixture *f, const void *host, ritz_type type, int64_t count)
+{
+    if (!host) return NULL;
+    const ritz_block x = new_block(f, type, count, 1);
+    EXPECT_OK(ritz_upload(f->ctx, host, x));
+    return x.data;
+}
+
+ritz_csr upload_csr(fixture *f, ritz_csr host, int64_t count)
+{
+    const ritz_type as_wide = host.int32_indices ? RITZ_F32 : RITZ_F64;
+    ritz_csr m = host;
+    m.row_start = upload_array(f, host.row_start, as_wide, host.rows < 0 ? 0 : host.rows + 1);
+    m.columns = upload_array(f, host.columns, as_wide, count);
+    m.values = upload_array(f, host.values, host.type, count);
+    return m;
+}
+
+ritz_operator *dense_view(fixture *f, matrix a, bool transposed, int64_t margin)
+{
+    const matrix stored = transposed ? filled(a.type, a.cols, a.rows, 0) : a;
+    for (int64_t j = 0; transposed && j < a.cols; j++)
+        for (int64_t i = 0; i < a.rows; i++) AT(stored, j, i) = AT(a, i, j);
+    ritz_operator *A;
+    return own_operator(ritz_operator_dense_view(f->ctx, upload_window(f, stored, margin).view, transposed, &A), &A);
+}
+
+ritz_operator *csr_view(fixture *f, sparse a, bool int32_indices)
+{
+    const ritz_csr entries = upload_csr(f, to_csr(a, int32_indices), a.count);
+    ritz_operator *A;
+    return own_operator(ritz_operator_csr_view(f->ctx, &entries, &A), &A);
+}
+
 ritz_operator *shift_of(ritz_operator *A, number sigma)
 {
     ritz_operator *C;

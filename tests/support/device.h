@@ -24,6 +24,12 @@ ritz_operator *own_operator(ritz_status status, ritz_operator **A);
 
 ritz_operator *dense_operator(fixture *f, matrix a);
 ritz_operator *csr_operator(fixture *f, sparse a);
+
+/* Views of arrays that are put on the device for them. A dense one lies in a window with this margin. */
+ritz_csr upload_csr(fixture *f, ritz_csr host, int64_t count);
+ritz_operator *dense_view(fixture *f, matrix a, bool transposed, int64_t margin);
+ritz_operator *csr_view(fixture *f, sparse a, bool int32_indices);
+
 ritz_operator *shift_of(ritz_operator *A, number sigma);
 ritz_operator *sum_of(number alpha, ritz_operator *A, number beta, ritz_operator *B);
 ritz_operator *product_of(ritz_operator *A, ritz_operator *B);

@@ -6,13 +6,10 @@
 #ifndef MATRIX_KERNELS_SPARSE_H
 #define MATRIX_KERNELS_SPARSE_H
 
-#include "linalg/kernels/epilogue.h"
+#include "matrix/kernels/csr_arrays.h"
+#include "matrix/kernels/operands.h"
 
-enum {
-    CPU_SLICE_HEIGHT = 16,
-    GPU_SLICE_HEIGHT = 32,
-    WIDE_GROUP = 4 /* columns that share one read of an entry from registers; more share it through the cache */
-};
+enum { CPU_SLICE_HEIGHT = 16, GPU_SLICE_HEIGHT = 32 };
 
 /* Values are stored in the narrowest of these that holds them all exactly. */
 typedef enum value_kind { FLOAT_VALUES, REAL_VALUES, COMPLEX_VALUES } value_kind;
@@ -34,24 +31,12 @@ typedef struct sparse_level {
 
 typedef struct sparse_args {
     sparse_level level;
-    view in, carried, out;
-    view woven; /* or none: the input again, each group's rows side by side, so that one gather serves a group */
-    int64_t columns;
-    epilogue then;
+    sparse_operands v;
 } sparse_args;
 
 #ifdef RITZ_BUILD
 
-enum {
-    HEIGHT = ON_GPU ? GPU_SLICE_HEIGHT : CPU_SLICE_HEIGHT,
-
-    LOADS_IN_FLIGHT = ON_GPU ? 8 / PARTS : 1 /* a GPU does not look ahead, so it is handed its loads in batches */
-};
-
-RITZ_INLINE int64_t index_at(const sparse_level *m, bool wide, int64_t at)
-{
-    return wide ? ((const int64_t *)m->indices)[at] : ((const int32_t *)m->indices)[at];
-}
+enum { HEIGHT = ON_GPU ? GPU_SLICE_HEIGHT : CPU_SLICE_HEIGHT };
 
 /* Whatever the loop over rows is compiled for. */
 typedef struct KERNEL_SYMBOL(variant) {
@@ -61,27 +46,21 @@ typedef struct KERNEL_SYMBOL(variant) {
     bool plain; /* the level has slices, and no carries, targets or woven input */
 } variant;
 
-typedef struct KERNEL_SYMBOL(inputs) {
-    const scalar *x[WIDE_GROUP], *woven;
-} inputs;
-
-typedef struct __attribute__((aligned(ON_GPU ? 16 : REAL_BYTES))) KERNEL_SYMBOL(woven_row) {
-    scalar of[WIDE_GROUP];
-} woven_row;
-
 /* For each column, what entry k of rows i.. multiplies. */
 RITZ_INLINE void load_operands(const sparse_level *m, variant v, bool banded, int64_t indices, int k, const inputs *in,
                                int64_t i, pack *operands)
 {
     UNROLL
     for (int c = 0; c < WIDE_GROUP; c++)
-        operands[c] = banded && c < v.count ? load(in->x[c] + i, index_at(m, v.wide_indices, indices + k)) : zero();
+        operands[c] =
+            banded && c < v.count ? load(in->x[c] + i, read_index(m->indices, v.wide_indices, indices + k)) : zero();
     if (banded) return;
     UNROLL
     for (int l = 0; l < LANES; l++) {
-        const int64_t col = index_at(m, v.wide_indices, indices + (int64_t)k * HEIGHT + (i & (HEIGHT - 1)) + l);
+        const int64_t col =
+            read_index(m->indices, v.wide_indices, indices + (int64_t)k * HEIGHT + (i & (HEIGHT - 1)) + l);
         if (!v.plain && v.count > 1 && in->woven) {
-            const woven_row row = ((const woven_row *)in->woven)[col];
+            const woven_row row = in->woven[col];
             UNROLL
             for (int c = 0; c < v.count; c++) set_scalar(&operands[c], l, row.of[c]);
         } else {
@@ -123,7 +102,7 @@ RITZ_INLINE void add_slice(const sparse_level *m, slice s, variant v, bool bande
 
 RITZ_INLINE pack carried_sums(const sparse_args *a, int64_t j, int64_t i)
 {
-    const scalar *carried = column(a->carried, j);
+    const scalar *carried = column(a->v.carried, j);
     const int64_t *start = a->level.carry_start + i;
     pack sums = zero();
     for (int l = 0; l < LANES && start[l] < start[LANES]; l++) {
@@ -137,19 +116,11 @@ RITZ_INLINE pack carried_sums(const sparse_args *a, int64_t j, int64_t i)
     return sums;
 }
 
-RITZ_INLINE bool is_live(const sparse_args *a, int64_t j)
-{
-    return j < a->columns && !is_finished(&a->then, j);
-}
-
 RITZ_INLINE void multiply_rows(const sparse_args *a, variant v, int64_t group, const bool *live, span rows, tally *sums)
 {
     const sparse_level *m = &a->level;
     const int64_t first = group * v.count;
-    inputs in; /* a short group repeats its first column */
-    in.woven = a->woven.data ? column(a->woven, group) : NULL;
-    UNROLL
-    for (int c = 0; c < v.count; c++) in.x[c] = column(a->in, first + c < a->columns ? first + c : first);
+    const inputs in = inputs_of(&a->v, v.count, group);
 
     /* All a row's loads wait for its slice, so a GPU thread with registers to spare asks for the next one early. */
     const bool ahead = ON_GPU && v.plain && v.count == 1;
@@ -173,10 +144,10 @@ RITZ_INLINE void multiply_rows(const sparse_args *a, variant v, int64_t group, c
             if (!live[c]) continue;
             if (!v.plain && m->carry_start) y[c] = add(y[c], carried_sums(a, first + c, i));
             if (!v.plain && m->target) {
-                for (int l = 0; l < LANES; l++) column(a->out, first + c)[m->target[i + l]] = scalar_at(y[c], l);
+                for (int l = 0; l < LANES; l++) column(a->v.out, first + c)[m->target[i + l]] = scalar_at(y[c], l);
                 continue;
             }
-            const pack result = conclude(&a->then, a->out, first + c, i, y[c]);
+            const pack result = conclude(&a->v.then, a->v.out, first + c, i, y[c]);
             if (sums) add_dot(&sums[c * PARTS], input[c], result);
         }
     }
@@ -192,14 +163,12 @@ RITZ_INLINE variant variant_of(int64_t kind, int count, bool wide_indices, bool 
 RITZ_INLINE bool multiply_group(const sparse_args *a, int count, int64_t group, span rows, tally *sums)
 {
     const sparse_level *m = &a->level;
-    bool live[WIDE_GROUP], any = false;
-    UNROLL
-    for (int c = 0; c < count; c++) any |= live[c] = is_live(a, group * count + c);
-    if (!any) return false;
+    bool live[WIDE_GROUP];
+    if (!find_live(&a->v, count, group, live)) return false;
 
     if (m->wide_indices)
         multiply_rows(a, variant_of(m->kind, count, true, false), group, live, rows, sums);
-    else if (m->carry_start || m->target || a->woven.data)
+    else if (m->carry_start || m->target || a->v.woven.data)
         multiply_rows(a, variant_of(m->kind, count, false, false), group, live, rows, sums);
     else if (PARTS == 2 && m->kind == COMPLEX_VALUES)
         multiply_rows(a, variant_of(COMPLEX_VALUES, count, false, true), group, live, rows, sums);
@@ -210,7 +179,7 @@ RITZ_INLINE bool multiply_group(const sparse_args *a, int count, int64_t group, 
     return true;
 }
 
-RITZ_INLINE bool sparse_weave(const sparse_args *a, int64_t group, span rows, tally *sums)
+RITZ_INLINE bool sparse_weave(const sparse_operands *a, int64_t group, span rows, tally *sums)
 {
     (void)sums;
     const int64_t first = group * WIDE_GROUP;
@@ -225,7 +194,7 @@ RITZ_INLINE bool sparse_weave(const sparse_args *a, int64_t group, span rows, ta
     }
     return true;
 }
-KERNEL(sparse_weave, sparse_args, WIDE_GROUP);
+KERNEL(sparse_weave, sparse_operands, WIDE_GROUP);
 
 RITZ_INLINE bool sparse_narrow(const sparse_args *a, int64_t group, span rows, tally *sums)
 {
@@ -248,7 +217,7 @@ RITZ_INLINE bool sparse_narrow_dot(const sparse_args *a, int64_t group, span row
 
 RITZ_INLINE void sparse_narrow_dot_finish(const sparse_args *a, int64_t group, const double *sums)
 {
-    a->then.dots[group] = dot_from(sums);
+    deliver_dots(&a->v, 1, group, sums);
 }
 SUMMING_KERNEL(sparse_narrow_dot, sparse_args, 1, PARTS);
 
@@ -259,9 +228,7 @@ RITZ_INLINE bool sparse_wide_dot(const sparse_args *a, int64_t group, span rows,
 
 RITZ_INLINE void sparse_wide_dot_finish(const sparse_args *a, int64_t group, const double *sums)
 {
-    UNROLL
-    for (int c = 0; c < WIDE_GROUP; c++)
-        if (is_live(a, group * WIDE_GROUP + c)) a->then.dots[group * WIDE_GROUP + c] = dot_from(&sums[c * PARTS]);
+    deliver_dots(&a->v, WIDE_GROUP, group, sums);
 }
 SUMMING_KERNEL(sparse_wide_dot, sparse_args, WIDE_GROUP, WIDE_GROUP *PARTS);
 

@@ -127,6 +127,23 @@ RITZ_INLINE double team_max(double x)
     return x;
 }
 
+RITZ_INLINE real team_exchange(real x, int distance)
+{
+    (void)distance;
+    return x;
+}
+
+RITZ_INLINE uint32_t team_votes(bool condition)
+{
+    return condition;
+}
+
+RITZ_INLINE int first_voter(uint32_t votes)
+{
+    (void)votes;
+    return 0;
+}
+
 RITZ_INLINE void team_sync(void)
 {
 }

@@ -30,6 +30,23 @@ RITZ_INLINE double team_max(double x)
     return x;
 }
 
+/* The x of the thread whose rank differs in the bits of distance. */
+RITZ_INLINE real team_exchange(real x, int distance)
+{
+    return __shfl_xor_sync(~0U, x, distance);
+}
+
+/* A bit for each thread. */
+RITZ_INLINE uint32_t team_votes(bool condition)
+{
+    return __ballot_sync(~0U, condition);
+}
+
+RITZ_INLINE int first_voter(uint32_t votes)
+{
+    return __ffs(votes) - 1;
+}
+
 RITZ_INLINE void team_sync(void)
 {
     __syncwarp();
