@@ -15,7 +15,8 @@ if(RITZ_HAVE_CUDA)
   add_library(ritz-cuda MODULE)
   target_include_directories(ritz-cuda PRIVATE . ${PROJECT_SOURCE_DIR}/include ${RANDOM123_INCLUDE_DIR})
   target_link_libraries(ritz-cuda PRIVATE CUDA::cudart_static CUDA::cublas)
-  set_target_properties(ritz-cuda PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+  # Named outright, since CMake takes the toolkit's folder for one that the loader searches anyway.
+  set_target_properties(ritz-cuda PROPERTIES BUILD_RPATH ${CUDAToolkit_LIBRARY_DIR} INSTALL_RPATH ${CUDAToolkit_LIBRARY_DIR})
   add_dependencies(ritz ritz-cuda)
 endif()
 

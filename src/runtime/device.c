@@ -35,6 +35,18 @@ static fault open_cpu(device *d, const char *which)
     return open_backend(d, &cpu_backend, which, NULL);
 }
 
+/* Like dlerror's own text, this lasts until the thread's next call. */
+static fault load_failure(void)
+{
+    static _Thread_local char advised[400];
+    const char *cause = dlerror();
+    if (!strstr(cause, "libcublas")) return cause;
+    snprintf(advised, sizeof advised,
+             "%.200s; install the CUDA toolkit of that version, or for Python the pip package nvidia-cublas%s", cause,
+             strstr(cause, ".so.12") ? "-cu12" : "");
+    return advised;
+}
+
 static fault open_cuda(device *d, const char *which, void *stream)
 {
     const char *self = own_path(), *slash = strrchr(self, '/');
@@ -44,7 +56,7 @@ static fault open_cuda(device *d, const char *which, void *stream)
 
     /* Never closed: the CUDA runtime cannot be unloaded safely. */
     d->library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
-    if (!d->library) return dlerror();
+    if (!d->library) return load_failure();
     const backend *ops = dlsym(d->library, "ritz_cuda_backend");
     if (!ops || ops->version != BACKEND_VERSION) return "libritz-cuda.so belongs to another version of Ritz";
     return open_backend(d, ops, which, stream);
