@@ -1,4 +1,7 @@
 cmake_minimum_required(VERSION 3.22)
+if(SKBUILD)
+  include(cmake/Wheel.cmake)
+endif()
 project(Ritz VERSION 0.1.0 LANGUAGES C DESCRIPTION "Krylov and block solvers for GPUs and CPUs")
 
 if(NOT CMAKE_BUILD_TYPE)

@@ -2,6 +2,7 @@
 BUILD ?= build
 JOBS ?= $(shell nproc)
 PREFIX ?= /usr/local
+VENV ?= $(BUILD)/venv
 CMAKE_FLAGS ?=
 
 # The build has its own JOBS, and takes no options from this make.
@@ -18,15 +19,17 @@ demo: all
 	@$(BUILD)/bin/ritz-demo
 
 test:
-	@tools/setup test $(BUILD) $(CMAKE_FLAGS)
+	@tools/setup test $(BUILD) $(VENV) $(CMAKE_FLAGS)
 	@$(compile)
 	@ctest --test-dir $(BUILD) --output-on-failure --no-tests=error
+	@sed -n '/^SKIPPED/p' $(BUILD)/Testing/Temporary/LastTest.log
 
 install: all
 	@cmake --install $(BUILD) --prefix $(PREFIX)
 
 format:
-	git ls-files -z --cached --others --exclude-standard '*.c' '*.h' '*.cu' '*.cuh' | xargs -0 clang-format -i
+	git ls-files -z --cached --others --exclude-standard '*.c' '*.h' '*.cu' '*.cuh' '*.cpp' '*.hpp' | \
+	    xargs -0 clang-format -i
 	ruff format
 
 clean:

@@ -11,8 +11,10 @@ nanobind_add_module(ritz-python NB_SUPPRESS_WARNINGS
   src/block.cpp src/context.cpp src/eigen.cpp src/exponential.cpp src/linear.cpp src/module.cpp src/operator.cpp
   src/solver.cpp)
 target_link_libraries(ritz-python PRIVATE Ritz::ritz OpenMP::OpenMP_CXX)
-target_compile_options(ritz-python PRIVATE -Wall -Wextra -Wno-missing-field-initializers)
+target_compile_options(ritz-python PRIVATE -Wall -Wextra -Wno-missing-field-initializers
+  $<$<BOOL:${RITZ_WERROR}>:-Werror>)
 set_target_properties(ritz-python PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package})
+nanobind_add_stub(ritz-python-stub MODULE _core OUTPUT ${package}/_core.pyi PYTHON_PATH ${package} DEPENDS ritz-python)
 
 file(MAKE_DIRECTORY ${package})
 file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/ritz ritz/*)
@@ -20,3 +22,17 @@ list(REMOVE_ITEM sources __pycache__)
 foreach(source IN LISTS sources)
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/ritz/${source} ${package}/${source} SYMBOLIC)
 endforeach()
+
+# In a wheel the prefix is site-packages/ritz, and scikit-build-core adds the Python files.
+if(SKBUILD)
+  set_target_properties(ritz-python PROPERTIES INSTALL_RPATH $ORIGIN/lib)
+  install(TARGETS ritz-python DESTINATION .)
+  install(FILES ${package}/_core.pyi DESTINATION .)
+endif()
+
+# pip's CUDA libraries come before the toolkit's: a process holds one cuBLAS, and PyTorch and JAX expect pip's.
+if(SKBUILD AND RITZ_HAVE_CUDA)
+  set(folders cu${CUDAToolkit_VERSION_MAJOR} cublas cusolver) # CUDA 12 has a folder for each library
+  list(TRANSFORM folders REPLACE ".+" "$ORIGIN/../../nvidia/\\0/lib")
+  set_target_properties(ritz-cuda PROPERTIES INSTALL_RPATH "${folders};${CUDAToolkit_LIBRARY_DIR}")
+endif()

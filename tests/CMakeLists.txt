@@ -24,24 +24,39 @@ foreach(source IN LISTS test_sources)
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 ENVIRONMENT RITZ_SHARED=${shared_folder})
 endforeach()
 
+# ritz_add_pytest(NAME FOLDER [VARIABLE=VALUE...]) makes the tests in a folder one test of CTest's.
+function(ritz_add_pytest name folder)
+  add_test(NAME ${name}
+    COMMAND Python::Interpreter -B -m pytest -q -rfEs -p no:cacheprovider ${PROJECT_SOURCE_DIR}/${folder})
+  set(environment RITZ_SHARED=${shared_folder} ${ARGN})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}")
+endfunction()
+
+find_package(Python REQUIRED COMPONENTS Interpreter)
 if(RITZ_PROGRAMS)
-  # The first python3 on the path is often not the one that the system's packages were installed for.
-  if(NOT RITZ_TEST_PYTHON)
-    cmake_path(CONVERT "$ENV{PATH}" TO_CMAKE_PATH_LIST folders)
-    foreach(folder IN LISTS folders ITEMS /usr/bin)
-      execute_process(COMMAND ${folder}/python3 -c "import numpy, pytest" RESULT_VARIABLE failed OUTPUT_QUIET ERROR_QUIET)
-      if(NOT failed)
-        set(RITZ_TEST_PYTHON ${folder}/python3 CACHE FILEPATH "A Python with pytest and NumPy" FORCE)
-        break()
-      endif()
-    endforeach()
-  endif()
-  add_test(NAME test_cli
-    COMMAND "${RITZ_TEST_PYTHON}" -B -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR})
-  set_tests_properties(test_cli PROPERTIES
-    ENVIRONMENT "RITZ_PROGRAM=$<TARGET_FILE:ritz-cli>;RITZ_SHARED=${shared_folder}")
-  if(NOT RITZ_TEST_PYTHON)
-    message(WARNING "No python3 can import pytest and NumPy, so the command line will go untested")
-    set_tests_properties(test_cli PROPERTIES DISABLED ON)
+  ritz_add_pytest(test_cli tests RITZ_PROGRAM=$<TARGET_FILE:ritz-cli>)
+endif()
+
+# A sanitized library loads only into a sanitized program.
+if(RITZ_SANITIZE)
+  return()
+endif()
+
+set(library RITZ_LIBRARY=$<TARGET_FILE:ritz>)
+find_program(RITZ_JULIA julia)
+if(RITZ_JULIA)
+  set(julia RITZ_JULIA=${RITZ_JULIA})
+  add_test(NAME test_julia COMMAND ${RITZ_JULIA} --startup-file=no --project test/runtests.jl
+    WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/julia)
+  set_tests_properties(test_julia PROPERTIES ENVIRONMENT ${library})
+else()
+  message(STATUS "No julia on the path, so its package will go untested")
+endif()
+
+if(RITZ_PYTHON)
+  set(package PYTHONPATH=${PROJECT_BINARY_DIR}/python)
+  ritz_add_pytest(test_python python/tests ${package})
+  if(RITZ_PROGRAMS)
+    ritz_add_pytest(test_manual docs/tests ${package} ${library} ${julia} RITZ_BUILD=${PROJECT_BINARY_DIR})
   endif()
 endif()

@@ -3,7 +3,11 @@
 The solvers take NumPy, CuPy, PyTorch and JAX arrays, run where those lie, and answer in their kind.
 """
 
-from ritz import _core
+from ritz._loading import naming_missing_libraries
+
+with naming_missing_libraries():
+    from ritz import _core
+
 from ritz.context import Context
 from ritz.eigen import eigsolve, lobpcg, svdsolve
 from ritz.errors import DeviceError, Error, FileError, InvalidArgument, NotConverged, NotFinite, OutOfMemory
