@@ -87,6 +87,8 @@ function new_request(x₀, is_start::Bool, default::Symbol, howmany::Integer=1, 
     return Request(x₀, is_start, Int(howmany), which)
 end
 
+new_request(_, ::Bool, ::Symbol, rest...) = throw(ArgumentError("expected howmany and which, not $(typeof.(rest))"))
+
 "Reads `(x₀, howmany, which)`, `(n, howmany, which, T)` or, if `A` knows its vectors, `(howmany, which, T)`."
 function read_request(A::Operator, default::Symbol, @nospecialize(arguments::Tuple))
     has_start = !isempty(arguments) && !(first(arguments) isa Integer)
@@ -104,6 +106,7 @@ function read_request(A::Operator, default::Symbol, @nospecialize(arguments::Tup
 end
 
 function example(A::Operator, rows::Int, T)
+    rows > 0 || throw(ArgumentError("the length is $rows, but must be positive"))
     object = source(A.action)
     place = object isa AbstractArray ? device(object) : Host()
     return fill!(allocate(place, working_type(something(T, entry_type(A))), (rows,)), 1)

@@ -23,6 +23,4 @@ function combine!(ctx::Context, α, X::Block, β, Y::Block)
     return norms
 end
 
-scale!(ctx::Context, α, X::Block) = isone(α) || combine!(ctx, α, X, 0, X)
-
 apply!(ctx::Context, A::Handle, X::Block, Y::Block) = @call ctx ritz_apply(A::Handle, X::Block, Y::Block)

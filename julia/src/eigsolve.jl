@@ -33,6 +33,10 @@ function eigsolve(f, x₀, howmany::Integer, which::Selector, algorithm::Union{L
     return eigsolve(f, x₀, howmany, which; keywords(algorithm)...)
 end
 
+function eigsolve(A, howmany::Integer, which::Selector, algorithm::Union{Lanczos,Arnoldi})
+    return eigsolve(A, howmany, which; keywords(algorithm)...)
+end
+
 function eigenpairs(A::Operator, s::Spaces, hermitian, request::Request, settings::Settings, search::Bool)
     k, which, (; tolerance, max_iterations, seed) = request.howmany, Which(request.which), settings
     target = ComplexF64(which == NEAREST ? request.which.target : 0)

@@ -53,19 +53,16 @@ function solve_system(f, b, x₀, a₀, a₁, method; issymmetric=nothing, isher
                       preconditioner=nothing, tol=nothing, atol=nothing, rtol=nothing, krylovdim=nothing,
                       maxiter=nothing, verbosity=1, orth=nothing)
     @nospecialize
-    iszero(a₁) && return solve_system(zero_map, b, x₀, a₀, one(a₁), METHOD_AUTO; tol, atol, rtol, verbosity)
     A, M = as_operator(f), as_preconditioner(preconditioner)
     batch = is_batch(A, b)
     rhs, guesses = members(b, batch), members(x₀, batch)
     length(guesses) in (0, length(rhs)) || throw(DimensionMismatch("x₀ and b differ in their number of columns"))
     s = system_spaces(A, M, first(rhs), common_type(guesses))
     system = System(; A, preconditioner=M, a₀, a₁, rhs, guesses, batch, T=widened(s.T, a₀, a₁), method,
-                    isposdef=isposdef || method == METHOD_CG, accepts_rounding=all(isnothing, (tol, atol, rtol)))
+                    isposdef, accepts_rounding=all(isnothing, (tol, atol, rtol)))
     settings = Settings(Tolerance(s.T, tol, atol, rtol), krylovdim, step_limit(maxiter, krylovdim), verbosity, 0)
     return solution(system, s, declared_hermitian(s.T, issymmetric, ishermitian), settings)
 end
-
-zero_map(x) = filled(layout(x), zero(number_type(layout(x))))
 
 "The spaces of a system, in a type that also suits its preconditioner."
 function system_spaces(A::Operator, M, @nospecialize(b), types::Type...)
@@ -74,40 +71,46 @@ function system_spaces(A::Operator, M, @nospecialize(b), types::Type...)
     return Spaces(s.domain, s.range, type_for(M, filled(s.domain, one(s.T)), s.T), s.trials)
 end
 
-# The library solves (A + a₀/a₁) y = b, for y = a₁x.
 function solution(system::System, s::Spaces, hermitian, settings::Settings)
-    return with_problem(system.A, s, hermitian) do p
+    return with_problem(system.A, s, hermitian) do unscaled
+        p = scaled(unscaled, system.a₁)
         B = gather(p, s.range, system.T, system.rhs)
-        Y = gather(p, s.domain, system.T, system.guesses, length(system.rhs))
+        X = gather(p, s.domain, system.T, system.guesses, length(system.rhs))
         options = linsolve_options(p, system, B, settings)
-        options.initial_guess && scale!(p.ctx, system.a₁, Y.block)
-        ending, numiter = run_linsolve(p, B.block, Y.block, options, system.accepts_rounding)
+        ending, numiter = run_linsolve(p, B.block, X.block, options, system.accepts_rounding)
 
-        R = product(p, Y)
-        iszero(options.shift) || combine!(p.ctx, options.shift, Y.block, 1, R.block)
+        R = product(p, X)
+        iszero(system.a₀) || combine!(p.ctx, system.a₀, X.block, 1, R.block)
         normres = real(system.T)(norm(combine!(p.ctx, 1, B.block, -1, R.block)))
-        scale!(p.ctx, inv(system.a₁), Y.block)
         info = conclude(p, ending, ending.status == OK, assemble(R, system.batch), normres, settings.verbosity; numiter)
-        return assemble(Y, system.batch), info
+        return assemble(X, system.batch), info
     end
 end
 
+function scaled(p::Problem, α::ComplexF64)
+    isone(α) && return p
+    result = new_handle(p.ctx)
+    @call p.ctx ritz_operator_scale(p.A::Handle, α::ComplexF64, result::Ref{Handle})
+    return Problem(p.ctx, result[], p.spaces, p.hermitian && isreal(α), p.calls_back, p.applications)
+end
+
 function linsolve_options(p::Problem, system::System, B::Columns, settings::Settings)
-    (; a₀, a₁, method, preconditioner), (; domain, T), (; tolerance) = system, p.spaces, settings
-    keeps_sign = isreal(a₁) && real(a₁) > 0 # otherwise the library's system is not positive definite
-    needs_hermitian = p.hermitian && (system.isposdef || method == METHOD_MINRES)
+    (; method, preconditioner), (; domain, T), (; tolerance, krylovdim) = system, p.spaces, settings
+    needs_hermitian = p.hermitian && (system.isposdef || method in (METHOD_CG, METHOD_MINRES))
     declared = needs_hermitian ? hermitian_unless_stored(preconditioner) : nothing
     M = bind(p.ctx, preconditioner, Spaces(domain, domain, T, 0), declared)
     rtol = relative(tolerance, tolerance.absolute > 0 ? norm(column_norms(p.ctx, B.block)) : 0.0)
-    return LinsolveOptions(; rtol, method=method == METHOD_CG && !keeps_sign ? METHOD_MINRES : method,
-                           positive_definite=system.isposdef && keeps_sign, preconditioner=M, shift=a₀ / a₁,
-                           initial_guess=!isempty(system.guesses), restart=basis_size(settings.krylovdim, 1),
-                           settings.max_iterations, monitoring(p.ctx)...)
+    # For a small system the library's own limit is under KrylovKit's hundred bases.
+    default_limit = max(10 * domain.rows, step_limit(100, max(something(krylovdim, 0), 30)))
+    return LinsolveOptions(; rtol, method, positive_definite=system.isposdef, preconditioner=M, shift=system.a₀,
+                           initial_guess=!isempty(system.guesses), restart=basis_size(krylovdim, 1),
+                           max_iterations=settings.max_iterations > 0 ? settings.max_iterations : default_limit,
+                           monitoring(p.ctx)...)
 end
 
-function run_linsolve(p::Problem, B::Block, Y::Block, options::LinsolveOptions, accepts_rounding::Bool)
+function run_linsolve(p::Problem, B::Block, X::Block, options::LinsolveOptions, accepts_rounding::Bool)
     report = Ref{Report}()
-    @call p.ctx ritz_linsolve(p.A::Handle, B::Block, Y::Block, options::Ref{LinsolveOptions}, report::Ref{Report})
+    @call p.ctx ritz_linsolve(p.A::Handle, B::Block, X::Block, options::Ref{LinsolveOptions}, report::Ref{Report})
     ending = Ending(p, report[])
     if accepts_rounding && ending.status == STAGNATED && ending.residual <= sqrt(eps(real(p.spaces.T)))
         ending = reclassified(ending, OK)

@@ -69,6 +69,9 @@ source(::Calls) = nothing
 
 known_size(A::Operator) = applicable(size, source(A.action)) ? size(source(A.action))::Dims{2} : nothing
 
+Base.size(A::Operator) = @something known_size(A) throw(ArgumentError("a function has no size until it gets a vector"))
+Base.size(A::Operator, dimension::Integer) = get(size(A), dimension, 1)
+
 "The type of an operator's entries. `Bool`, which promotes to anything, stands for an unknown one."
 function entry_type(A::Operator)
     object = source(A.action)

@@ -140,8 +140,9 @@ assemble(X::Columns, batch::Bool) = batch ? X.array : only(scatter(X))
 
 function Base.:*(A::Operator, @nospecialize(x))
     A.action isa Calls && return A.action.forward(x)
-    l, (rows, cols) = layout(x), something(known_size(A), (0, 0))
-    s = Spaces(A, rows == cols ? x : allocate(device(l), number_type(l), (rows,)))
-    vectors = Any[x]
-    return with_problem(p -> only(scatter(product(p, gather(p, s.domain, s.T, vectors)))), A, s, nothing)
+    batch = A.action isa Entries && x isa AbstractMatrix{<:Number} && size(x, 1) == size(A, 2)
+    vectors = members(x, batch)::Vector{Any}
+    l, (rows, cols) = layout(first(vectors)), something(known_size(A), (0, 0))
+    s = Spaces(A, rows == cols ? first(vectors) : allocate(device(l), number_type(l), (rows,)))
+    return with_problem(p -> assemble(product(p, gather(p, s.domain, s.T, vectors)), batch), A, s, nothing)
 end

@@ -26,6 +26,7 @@ end
     @test eigsolve(f, x₀, 2, :SR; issymmetric=true)[1] isa Vector{Float64}
     @test eigsolve(f, x₀, 2, :SR, Lanczos(; krylovdim=20, tol=1e-9, eager=true))[1] ≈ exact[1:2]
     @test eigsolve(A, x₀, 2, :SR, Arnoldi())[1] isa Vector{ComplexF64}
+    @test eigsolve(A, 2, :SR, Lanczos())[1] ≈ exact[1:2]
     @test eigsolve(A, 1, EigSorter(real; rev=true))[1] ≈ exact[end:end]
     @test eigsolve(A, 1, Ritz.Nearest(exact[20] + 1e-3))[1] ≈ exact[20:20]
     @test eigsolve(fill(3, 1, 1); tol=1e-9)[1] ≈ [3]
@@ -87,6 +88,7 @@ end
     A = laplacian(10)
     @test_throws "howmany is 11" eigsolve(A, 11)
     @test_throws "which is :XX" eigsolve(A, 1, :XX)
+    @test_throws "expected howmany and which" eigsolve(A, 1, "SR")
     @test_throws "no imaginary part" eigsolve(A, 1, :LI)
     @test_throws "abs, real or imag" eigsolve(A, 1, EigSorter(sin))
     @test_throws "tolerance is -1" eigsolve(A; tol=-1)

@@ -40,6 +40,7 @@ end
     @test 1e-6 < linsolve(A, 1e6 * b; tol=1e-3)[2].normres <= 1e-3
     @test 1 < linsolve(A, 1e6 * b; rtol=1e-3)[2].normres <= 1e3 * norm(b)
     @test linsolve(A, 1e-20 * b)[1] ≈ 1e-20 * (A \ b)
+    @test linsolve(x -> laplacian(100) * x, ones(100))[2].converged == 1 # as in KrylovKit's 3000 steps
     stiff, smooth = laplacian(1000), rand(1000)
     @test (@test_logs linsolve(stiff, smooth; isposdef=true))[2].converged == 1
     @test (@test_logs (:warn,) linsolve(stiff, smooth; isposdef=true, rtol=1e-15))[2].converged == 0

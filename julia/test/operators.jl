@@ -32,7 +32,8 @@ struct Doubling end
         @test exponentiate(A, 0.1, x)[1] ≈ exp(0.1 * dense) * x
         @test Ritz.Operator(A) * x ≈ dense * x
     end
-    @test Ritz.Operator(sparse(wide[:, 1:12])) * x ≈ wide[:, 1:12] * x
+    tall = Ritz.Operator(sparse(wide[:, 1:12]))
+    @test size(tall) == (30, 12) && tall * x ≈ wide[:, 1:12] * x && tall * R ≈ wide[:, 1:12] * R
     @test_throws "NaN" eigsolve([1 NaN; 0 1])
 end
 

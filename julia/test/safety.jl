@@ -58,12 +58,12 @@ end
     @test success(pipeline(julia("""
         Base.exit_on_sigint(false)
         op, x = Ritz.Operator(sparse(SymTridiagonal(fill(2.0, 10^5), fill(-1.0, 10^5 - 1)))), rand(10^5)
-        exponentiate(op, 1im, x)
+        exponentiate(op, 1.0im, x)
         try
             run(`sh -c "sleep 0.5; kill -INT \$(getpid())"`; wait=false)
             exponentiate(op, 1e5im, x)
         catch exception
-            exit(exception isa InterruptException && exponentiate(op, 1im, x)[2].converged == 1 ? 0 : 1)
+            exit(exception isa InterruptException && exponentiate(op, 1.0im, x)[2].converged == 1 ? 0 : 1)
         end
         exit(2)
         """); stderr))
