@@ -70,7 +70,7 @@ def block_operators(lib: Library) -> Iterator[tuple[str, Any]]:
 
     yield "Operator", ritz.block_diagonal(*blocks)
     yield "function", ritz.Operator(multiply, like=like)
-    if lib.name in ("cupy", "torch") and lib.device != "cpu":
+    if lib.name == "torch" and lib.device != "cpu":  # CuPy refuses to record a call of cuBLAS
         yield "capturable function", ritz.Operator(multiply, like=like, capturable=True)
 
 

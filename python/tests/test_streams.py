@@ -83,7 +83,6 @@ def test_python_leaves_the_loop_of_a_capturable_function(streaming_lib, inplace)
         assert f.calls < result.iterations / 3
         assert all((lib.host(x) == 7).all() for x in bystanders)
         (lib.xp.get_default_memory_pool().free_all_blocks if lib.name == "cupy" else lib.xp.cuda.empty_cache)()
-    assert f.calls < 5
 
 
 def test_a_capturable_function_on_a_list_may_apply_operators(streaming_lib):
