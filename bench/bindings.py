@@ -61,6 +61,10 @@ def median_seconds(context: ritz.Context, solve: Callable[[int], Any], check: Ca
     return statistics.median(times)
 
 
+def each(functions: list[Any], x: list[Array]) -> list[Array]:
+    return [function(part) for function, part in zip(functions, x, strict=True)]
+
+
 def block_operators(lib: Library) -> Iterator[tuple[str, Any]]:
     blocks = [lib.array(problems.random_block(1000, seed)) for seed in range(4)]
     like = [block[0] for block in blocks]
@@ -70,8 +74,15 @@ def block_operators(lib: Library) -> Iterator[tuple[str, Any]]:
 
     yield "Operator", ritz.block_diagonal(*blocks)
     yield "function", ritz.Operator(multiply, like=like)
-    if lib.name == "torch" and lib.device != "cpu":  # CuPy refuses to record a call of cuBLAS
+    if lib.name == "torch" and lib.device != "cpu":
         yield "capturable function", ritz.Operator(multiply, like=like, capturable=True)
+    if lib.name == "cupy":  # it refuses to record a call of cuBLAS, so these multiply in other ways
+        row_sums = lib.xp.ReductionKernel("T a, T x", "T y", "a * x", "a + b", "y = a", "0", "row_sums")
+        for name, products in (
+            ("ReductionKernel", [partial(row_sums, block, axis=1) for block in blocks]),
+            ("Operator", [ritz.Operator(block) for block in blocks]),
+        ):
+            yield f"capturable function, by {name}", ritz.Operator(partial(each, products), like=like, capturable=True)
 
 
 def sparse_operators(lib: Library, matrix: Array, like: Array) -> Iterator[tuple[str, Any]]:
@@ -85,7 +96,10 @@ def time_eigenproblem(line: Line, lib: Library) -> Iterator[tuple[str, float]]:
     if stem == "eigs/blocks":
         which, operators = "largest-magnitude", block_operators(lib)
     else:
-        which, operators = "smallest", sparse_operators(lib, problems.heisenberg(sites), lib.array(np.zeros(1 << sites)))
+        which, operators = (
+            "smallest",
+            sparse_operators(lib, problems.heisenberg(sites), lib.array(np.zeros(1 << sites))),
+        )
     exact, context = complex(*line["values"][0]), ritz.Operator(lib.array(np.eye(1))).context
 
     def solve(A: Any, seed: int) -> ritz.EigenResult:

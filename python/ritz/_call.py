@@ -1,7 +1,7 @@
 """One call into the library: where it runs, in what type, and on which stream."""
 
 from collections.abc import Callable, Sequence
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from ritz import _core
 from ritz._exchange import Exchange
@@ -14,6 +14,7 @@ from ritz.errors import InvalidArgument
 
 Device = str | Context | None
 T = TypeVar("T")
+RETRY = object()  # the token of a call that starts again as complex
 
 
 class Source:
@@ -38,32 +39,19 @@ class TurnedComplex(TypeError):
         self.call = call
 
 
-def _choose_context(device: Device, sources: list[Source], kinds: list[Kind], lasting: bool) -> Context:
-    homes = [source.context for source in sources if source.context]
-    on_gpu = next((kind.device for kind in kinds if kind.gpu is not None), None)
-    if isinstance(device, Context):
-        context = device
-    elif homes:
-        context = homes[0]
-        if device is not None and str(device) not in ("auto", context.device, context.device.partition(":")[0]):
-            raise InvalidArgument(f"the device is {device}, but an Operator was built on {context.device}")
-    else:
-        is_vague = device is None or (on_gpu and str(device) in ("auto", "cuda"))
-        context = _context_for(on_gpu if is_vague else str(device), lasting)
-
-    for home in homes:
-        if home is not context:
-            raise InvalidArgument(f"an Operator belongs to {home}, but the work runs in another, {context}")
-    for kind in kinds:
-        if kind.gpu is not None and kind.device != context.device:
-            raise InvalidArgument(f"a {kind.name} array is on {kind.device}, but the work runs on {context.device}")
-    return context
+def _context_asked_for(device: str | None, home: Context | None, on_gpu: Kind | None, lasting: bool) -> Context:
+    """A name without a number means the GPU that the operands are on."""
+    if home:
+        if device not in (None, "auto", home.device, home.device.partition(":")[0]):
+            raise InvalidArgument(f"the device is {device}, but an Operator was built on {home.device}")
+        return home
+    return _context_for(on_gpu.device if on_gpu and device in (None, "auto", "cuda") else device, lasting)
 
 
 class Call(Exchange):
     """Use it in a `with` statement, which holds the context and puts it on the caller's stream."""
 
-    __slots__ = ("held", "kind", "kinds", "lasting", "token", "type")
+    __slots__ = ("bar", "held", "kind", "lasting", "streaming", "token", "type")
 
     def __init__(
         self,
@@ -74,29 +62,51 @@ class Call(Exchange):
         is_complex: bool = False,
         lasting: bool = False,
     ) -> None:
-        present = [source for source in sources if source]
-        operands = [*filter(None, vectors), *present]
-        self.kinds = [operand.kind for operand in operands if operand.kind]
-        super().__init__(_choose_context(device, present, self.kinds, lasting), None)
-        self.kind = self.kinds[0] if self.kinds else NUMPY  # of the results
-        real_or_complex = common_type([operand.type for operand in operands], self.kind.default_type())
-        self.type = real_or_complex.upper() if is_complex else real_or_complex
-        self.lasting = lasting
+        home = device if isinstance(device, Context) else None
+        first = on_gpu = self.streaming = None
+        letters = ""
+        for operand in (*vectors, *sources):
+            if operand is None:
+                continue
+            letters += operand.type
+            kind, context = operand.kind, operand.context
+            first, home = first or kind, home or context
+            if context and context is not home:
+                raise InvalidArgument(f"an Operator belongs to {context}, but the work runs in another, {home}")
+            if kind and kind.gpu is not None:
+                on_gpu = on_gpu or kind
+                if kind.gpu != on_gpu.gpu:
+                    raise InvalidArgument(f"some arrays are on {on_gpu.device}, and others on {kind.device}")
+                if kind.has_stream and not self.streaming:
+                    self.streaming = kind
+
+        if not home or not (device is None or device is home):
+            home = _context_asked_for(None if device is None else str(device), home, on_gpu, lasting)
+        if on_gpu and on_gpu.device != home.device:
+            raise InvalidArgument(f"a {on_gpu.name} array is on {on_gpu.device}, but the work runs on {home.device}")
+        self.context, self.leader, self.must_wait, self.lasting = home, None, False, lasting
+        self.kind = first or NUMPY  # of the results
+        type_ = common_type(letters)
+        type_ = self.kind.default_type() if type_ == INTEGER else type_
+        self.type = type_.upper() if is_complex else type_
         self.held: list[object] = []
         self.token: object = None
+        self.bar: Any = None
 
     def __enter__(self) -> "Call":
         context = self.context
+        if not self.streaming:
+            context._lock.acquire()
+            return self
+        stream, owner = self.streaming.stream()
         context._lock.acquire()
         try:
-            for kind in self.kinds:
-                if kind.has_stream:
-                    stream, owner = kind.stream()
-                    if context._core.move_to_stream(stream) == stream:
-                        self.leader = kind
-                        if context._stream[0] != stream and not context._core.is_busy:
-                            context._stream = (stream, owner)
-                    break
+            if stream == context._stream[0] and not context._core.is_busy:
+                self.leader = self.streaming
+            elif context._core.move_to_stream(stream) == stream:
+                self.leader = self.streaming
+                if not context._core.is_busy:
+                    context._stream = (stream, owner)
         except BaseException:
             context._lock.release()
             raise
@@ -104,12 +114,12 @@ class Call(Exchange):
 
     def __exit__(self, *exception: object) -> None:
         try:
-            self.settle()
+            if self.bar:
+                self.bar.close()
+            if self.must_wait:
+                self.settle()
         finally:
             self.context._lock.release()
-
-    def operator(self, source: Source | None, layout: Layout, hermitian: bool | None = None) -> _core.Operator | None:
-        return source and source.build(self, layout, hermitian)
 
 
 def solve_with(
@@ -131,6 +141,3 @@ def solve_with(
     with Call(device, sources, vectors, is_complex=True) as call:
         call.token = RETRY
         return body(call)
-
-
-RETRY = object()

@@ -14,21 +14,21 @@ class Exchange:
     def __init__(self, context: Context, leader: Kind | None) -> None:
         self.context, self.leader, self.must_wait = context, leader, False
 
-    def _export(self, kind: Kind, array: Array) -> object:
+    def export(self, kind: Kind, array: Array) -> object:
         exported = kind.export(array)
-        if kind.gpu is not None and kind is not self.leader:
+        if kind is not self.leader and kind.gpu is not None:
             self.must_wait = True
             if kind.has_stream:
-                kind.stream()[1].synchronize()
+                kind.wait()
         return exported
 
     def borrow(self, kind: Kind, array: Array, type_: str, cols: int = 1) -> _core.Block | None:
         """The array's own memory, with its first axis as the columns; None if its type or layout does not allow it."""
-        return _core.borrow(self._export(kind, array), type_, cols)
+        return _core.borrow(self.export(kind, array), type_, cols)
 
     def indices(self, kind: Kind, array: Array) -> _core.Indices | None:
         """The array's own memory, if it holds packed integers of 32 or 64 bits."""
-        return _core.borrow_indices(self._export(kind, array))
+        return _core.borrow_indices(self.export(kind, array))
 
     def block(self, kind: Kind, array: Array, type_: str, cols: int = 1) -> _core.Block:
         """The same, or else a copy."""
@@ -39,12 +39,9 @@ class Exchange:
     def new(self, kind: Kind, shape: Shape, type_: str) -> tuple[Array, _core.Block]:
         """An array to write to: one column if it has one dimension, and otherwise a row for each."""
         array = kind.empty(shape, type_)
-        block = self.borrow(kind, array, type_, shape[0] if len(shape) == 2 else 1)
+        block = _core.borrow(self.export(kind, array), type_, shape[0] if len(shape) == 2 else 1)
         assert block
         return array, block
-
-    def input(self, vectors: Vectors | None, type_: str) -> _core.Block | None:
-        return vectors and self.packed(vectors, type_)
 
     def packed(self, vectors: Vectors, type_: str) -> _core.Block:
         kind = vectors.kind
@@ -60,14 +57,6 @@ class Exchange:
         _core.copy(self.context._core, source, target)
         self.settle()
         return array
-
-    def from_host(self, kind: Kind, values: Array) -> Array:
-        """A few numbers. The library's upload costs a third of an array library's."""
-        if kind.gpu is None or not values.size:
-            return kind.from_host(values)
-        source = _core.borrow(values, values.dtype.char, 1)
-        assert source
-        return self.copy_of(source, kind, values.shape)
 
     def settle(self) -> None:
         """Comes before arrays go back to their libraries."""

@@ -12,7 +12,7 @@ from ritz._call import RETRY, Call, Source, TurnedComplex
 from ritz._exchange import Exchange
 from ritz._kinds import NUMPY, Array, Kind, cupy_on
 from ritz._layout import Layout, Leaf
-from ritz._scalars import in_precision_of, type_for
+from ritz._scalars import common_type, in_precision_of, type_for
 from ritz.context import Context
 from ritz.errors import InvalidArgument
 
@@ -111,24 +111,29 @@ class OnCopies(Callback):
         exchange = Exchange(self.context, kind if kind.has_stream else None)
         if self.block:
             result = self.function(exchange.copy_of(x, kind, (x.cols, self.domain.size)).T)
-            [(of, array)] = self._checked(result, Layout((self.range.size, x.cols)), y.type)
+            [(of, array)] = leaves = _leaves(result, Layout((self.range.size, x.cols)))
+            self._check_types(leaves, y.type)
             _core.copy(core, exchange.block(of, array.reshape(-1, x.cols).T, y.type, x.cols), y)
         else:
             result = self.function(self.domain.views(exchange.copy_of(x, kind, (self.domain.size,))))
-            leaves = self._checked(result, self.range, y.type)
-            parts = [exchange.block(of, array, y.type) for of, array in leaves]
-            _core.gather(core, parts, y)
+            leaves = _leaves(result, self.range)
+            if not _core.gather(core, [exchange.export(of, array) for of, array in leaves], y):
+                self._check_types(leaves, y.type)
+                _core.gather(core, [exchange.export(of, of.packed_copy(array, y.type)) for of, array in leaves], y)
         exchange.settle()
 
-    def _checked(self, result: object, layout: Layout, type_: str) -> list[Leaf]:
-        if result is None:
-            raise TypeError("the function returned None; one that writes to its second argument needs inplace=True")
-        leaves = layout.leaves(result)
-        if leaves is None:
-            raise InvalidArgument(f"the function returned the shape {Layout.of(result)[0]}, but must return {layout}")
-        if type_.islower() and any(kind.type_of(array).isupper() for kind, array in leaves):
+    def _check_types(self, leaves: list[Leaf], type_: str) -> None:
+        if common_type("".join(kind.type_of(array) for kind, array in leaves)).isupper() and type_.islower():
             raise TurnedComplex(self.token)
-        return leaves
+
+
+def _leaves(result: object, layout: Layout) -> list[Leaf]:
+    if result is None:
+        raise TypeError("the function returned None; one that writes to its second argument needs inplace=True")
+    leaves = layout.leaves(result)
+    if leaves is None:
+        raise InvalidArgument(f"the function returned the shape {Layout.of(result)[0]}, but must return {layout}")
+    return leaves
 
 
 class InPlace(Callback):

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from ritz._scalars import NAMES, type_for
+from ritz._scalars import NAMES, READ_AS, type_for
 from ritz.errors import InvalidArgument
 
 Array = Any
@@ -31,7 +31,7 @@ class Kind:
         return "d"
 
     def type_of(self, x: Array) -> str:
-        return type_for(x.dtype.char, x.dtype)
+        return READ_AS.get(x.dtype.char) or type_for(x.dtype.char, x.dtype)
 
     def empty(self, shape: Shape, type_: str) -> Array:
         return np.empty(shape, type_)
@@ -54,8 +54,12 @@ class Kind:
         return x
 
     def stream(self) -> tuple[int, Any]:
-        """The current cudaStream_t, and the object that owns it and can wait for it."""
+        """The current cudaStream_t, and the object that keeps it alive."""
         raise NotImplementedError
+
+    def wait(self) -> None:
+        """For the current stream."""
+        self.stream()[1].synchronize()
 
     def new_pool(self) -> object:
         raise NotImplementedError
@@ -75,8 +79,12 @@ class CuPy(Kind):
     def __init__(self, gpu: int) -> None:
         self.xp = sys.modules["cupy"]
         self.gpu, self.device = gpu, f"cuda:{gpu}"
+        self.dtypes = {letter: np.dtype(letter) for letter in NAMES}
+        self.is_only_gpu = self.xp.cuda.runtime.getDeviceCount() == 1
 
     def empty(self, shape: Shape, type_: str) -> Array:
+        if self.is_only_gpu:
+            return self.xp.ndarray(shape, self.dtypes[type_])
         with self.xp.cuda.Device(self.gpu):
             return self.xp.ndarray(shape, type_)
 
@@ -153,8 +161,10 @@ class Torch(Kind):
         return self.xp.from_numpy(np.require(x, requirements="CW")).to(self.place)
 
     def stream(self) -> tuple[int, Any]:
-        current = self.xp.cuda.current_stream(self.gpu)
-        return current.cuda_stream or LEGACY_STREAM, current
+        return self.xp._C._cuda_getCurrentRawStream(self.gpu) or LEGACY_STREAM, None  # its streams never end
+
+    def wait(self) -> None:
+        self.xp.cuda.current_stream(self.gpu).synchronize()
 
     def new_pool(self) -> object:
         return self.xp.cuda.MemPool()

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping
-from itertools import accumulate
+from itertools import accumulate, repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -47,26 +47,28 @@ def _without_ones(shape: Shape) -> list[int]:
 
 def _collect(tree: Node | Shape, value: Any, leaves: list[Leaf]) -> bool:
     if not isinstance(tree, Node):
-        if not kind_of(value) and is_nest(value):
-            return False
-        leaves.append(as_array(value))
-        shape = leaves[-1][1].shape
-        return bool(shape == tree) or _without_ones(shape) == _without_ones(tree)
+        kind = kind_of(value)
+        if not kind:
+            if is_nest(value):
+                return False
+            kind, value = as_array(value)
+        leaves.append((kind, value))
+        return bool(value.shape == tree) or _without_ones(value.shape) == _without_ones(tree)
     if tree.keys is not None:
         if not isinstance(value, Mapping) or value.keys() != set(tree.keys):
             return False
         value = [value[key] for key in tree.keys]
-    if not isinstance(value, list | tuple) or len(value) != len(tree.children):
+    if not isinstance(value, (list, tuple)) or len(value) != len(tree.children):
         return False
-    return all(_collect(child, part, leaves) for child, part in zip(tree.children, value, strict=True))
+    return all(map(_collect, tree.children, value, repeat(leaves)))
 
 
-def _assemble(tree: Node | Shape, arrays: Iterator[Array]) -> Any:
-    if not isinstance(tree, Node):
-        return next(arrays)
-    parts = [_assemble(child, arrays) for child in tree.children]
+def _assemble(tree: Node, arrays: Iterator[Array]) -> Any:
+    parts = [_assemble(child, arrays) if isinstance(child, Node) else next(arrays) for child in tree.children]
     if tree.keys is not None:
         return dict(zip(tree.keys, parts, strict=True))
+    if tree.type is list:
+        return parts
     return tree.type(*parts) if hasattr(tree.type, "_fields") else tree.type(parts)
 
 
@@ -111,5 +113,5 @@ class Layout:
         """The vector that lies in this one-dimensional array."""
         if not isinstance(self.tree, Node):
             return column if self.is_flat else column.reshape(self.tree)
-        parts = (column[rows] if len(shape) == 1 else column[rows].reshape(shape) for rows, shape in self._places)
-        return _assemble(self.tree, parts)
+        parts = [column[rows] if len(shape) == 1 else column[rows].reshape(shape) for rows, shape in self._places]
+        return _assemble(self.tree, iter(parts))

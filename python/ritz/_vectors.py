@@ -4,7 +4,7 @@ from typing import Any
 
 from ritz._kinds import Array, Kind, Shape, as_array, kind_of
 from ritz._layout import Layout, Leaf, Node, is_nest
-from ritz._scalars import INTEGER, common_type
+from ritz._scalars import common_type
 from ritz.errors import InvalidArgument
 
 
@@ -21,11 +21,15 @@ class Vectors:
     """
 
     __slots__ = ("count", "form", "kind", "layout", "leaves", "type")
+    context = None
 
     def __init__(self, name: str, value: Any, expected: Layout | None) -> None:
         self.count, self.form = 1, "one"
         self.leaves: list[Leaf]
         kind = kind_of(value)
+        if kind and expected and value.shape == expected.tree:
+            self.kind, self.type, self.layout, self.leaves = kind, kind.type_of(value), expected, [(kind, value)]
+            return
         if kind or not is_nest(value):
             self._read_array(*((kind, value) if kind else as_array(value)), expected)
         else:
@@ -37,8 +41,8 @@ class Vectors:
             raise InvalidArgument(
                 f"{name} has the shape {Layout.of(value)[0]}, but the operator's vectors have {takes}"
             )
-        self.kind: Kind = self.leaves[0][0]
-        self.type: str = common_type([kind.type_of(array) for kind, array in self.leaves], INTEGER)
+        self.kind = self.leaves[0][0]
+        self.type = common_type("".join(kind.type_of(array) for kind, array in self.leaves))
 
     @staticmethod
     def several(name: str, value: Any, expected: Layout | None) -> "Vectors":
@@ -58,9 +62,7 @@ class Vectors:
 
     def _read_array(self, kind: Kind, array: Array, expected: Layout | None) -> None:
         shape = tuple(array.shape)
-        if expected and shape == expected.tree:
-            self.layout = expected
-        elif expected and len(shape) == 2 and shape[0] == expected.size:
+        if expected and shape != expected.tree and len(shape) == 2 and shape[0] == expected.size:
             self.layout, self.count, self.form = Layout(shape[:1]), shape[1], "columns"
             array = array.T
         else:

@@ -31,46 +31,36 @@ class Bar:
         self.bar.set_postfix_str(f"iteration {iteration}, residual {residual:.1e}", refresh=False)
         self.bar.update(max(0, done - self.bar.n))
 
-    def close(self, converged: bool) -> None:
-        if converged:
-            self.bar.n = 1
+    def fill(self) -> None:
+        self.bar.n = 1
+
+    def close(self) -> None:
         self.bar.close()
 
 
-class Watch:
-    """Use it in a `with` statement around the library's solver, and then ask it for the result."""
+def begin_solve(
+    call: Call,
+    name: str,
+    rtol: float | None,
+    max_iterations: int | None,
+    fixed_budget: bool,
+    monitor: Monitor | None,
+    progress: bool,
+    iterate_from: Callable[[_core.Block], Any] | None = None,
+) -> _core.Solve:
+    if progress:
+        default = np.finfo(call.type).eps ** (1 / 2 if name == "linsolve" else 2 / 3)
+        call.bar = Bar(name, rtol or float(default))
+    tell = None if monitor is None else _teller(monitor, iterate_from)
+    return _core.Solve(rtol, max_iterations, bool(fixed_budget), tell, call.bar)
 
-    __slots__ = ("bar", "call", "solve")
 
-    def __init__(
-        self,
-        name: str,
-        call: Call,
-        rtol: float | None,
-        max_iterations: int | None,
-        fixed_budget: bool,
-        monitor: Monitor | None,
-        progress: bool,
-        iterate_from: Callable[[_core.Block], Any] | None = None,
-    ) -> None:
-        self.call = call
-        self.bar = None
-        if progress:
-            default = np.finfo(call.type).eps ** (1 / 2 if name == "linsolve" else 2 / 3)
-            self.bar = Bar(name, rtol or float(default))
-        tell = monitor and _teller(monitor, iterate_from)
-        self.solve = _core.Solve(rtol, max_iterations, bool(fixed_budget), tell, self.bar)
-
-    def __enter__(self) -> _core.Solve:
-        return self.solve
-
-    def __exit__(self, raised: type | None, *details: object) -> None:
-        if self.bar:
-            self.bar.close(not raised and self.solve.outcome()[0] == "ok")
-        self.call.settle()
-
-    def result(self, kind: type[R]) -> R:
-        return kind(self.solve.outcome(), self.call.context.device)
+def end_solve(call: Call, solve: _core.Solve, kind: type[R]) -> R:
+    call.settle()
+    result = kind(solve.outcome(), call.context.device)
+    if call.bar and result.status == "ok":
+        call.bar.fill()
+    return result
 
 
 def _teller(monitor: Monitor, iterate_from: Callable[[_core.Block], Any] | None) -> Callable[..., object]:

@@ -13,7 +13,7 @@ from ritz._kinds import Array
 from ritz._layout import Layout
 from ritz._options import choice, count_within, seed_from
 from ritz._vectors import Vectors, several, vectors_or_none
-from ritz._watch import Monitor, Watch, checked
+from ritz._watch import Monitor, begin_solve, checked, end_solve
 from ritz.errors import InvalidArgument
 from ritz.linear import METHODS
 from ritz.operators import OperatorLike, source_of, source_or_none
@@ -47,15 +47,13 @@ def _if_function(source: Source | None, promise: bool) -> bool | None:
     return promise if isinstance(source, Function) else None
 
 
-def _values(call: Call, run: _core.Solve, is_real: bool) -> Array:
-    found = np.frombuffer(run.values, complex)
-    return call.from_host(
-        call.kind, found.real.astype(call.type.lower()) if is_real else found.astype(call.type.upper())
-    )
+def _first(array: Array, count: int) -> Array:
+    """A solve that stops early may have fewer to give than there is room for."""
+    return array if len(array) == count else array[:count]
 
 
 def _leading(layout: Layout, rows: Array, count: int) -> Any:
-    return None if rows is None else several(layout, rows if len(rows) == count else rows[:count])
+    return None if rows is None else several(layout, _first(rows, count))
 
 
 def _inner_options(call: Call, inner: Mapping[str, Any], M: Source | None, layout: Layout) -> _core.LinearOptions:
@@ -63,7 +61,7 @@ def _inner_options(call: Call, inner: Mapping[str, Any], M: Source | None, layou
         raise InvalidArgument(f"inner has the unknown option {min(unknown)!r}; it takes {', '.join(_INNER)}")
     method = choice("the inner method", inner.get("method", "auto"), {k: v for k, v in METHODS.items() if v >= 0})
     is_hermitian = method in (METHODS["cg"], METHODS["minres"]) or inner.get("positive_definite", False)
-    preconditioner = call.operator(M, layout, _if_function(M, is_hermitian))
+    preconditioner = M and M.build(call, layout, _if_function(M, is_hermitian))
     call.held.append(preconditioner)
     return _core.LinearOptions(**{**inner, "method": method, "preconditioner": preconditioner})
 
@@ -139,30 +137,30 @@ def eigsolve(
     def solve(call: Call) -> EigenResult:
         operator = source.build(call, layout, _if_function(source, bool(B)) if hermitian is None else hermitian)
         is_hermitian = operator.hermitian
-        companions = (
-            call.operator(B, layout, _if_function(B, True)),
-            call.operator(inverted, layout, _if_function(inverted, is_hermitian)),
-            None if inner is None else _inner_options(call, inner, M, layout),
-        )
-        first = call.input(guess, call.type)
-        types = [part.type for part in (operator, first, *companions[:2]) if part]
-        is_real = all(map(str.islower, types)) and (is_hermitian or not sigma.imag)
-        basis_type = call.type.lower() if is_real else call.type.upper()
-        type_ = basis_type if is_hermitian else call.type.upper()
+        built_B = B and B.build(call, layout, _if_function(B, True))
+        built_inverse = inverted and inverted.build(call, layout, _if_function(inverted, is_hermitian))
+        options = None if inner is None else _inner_options(call, inner, M, layout)
+        first = guess and call.packed(guess, call.type)
+        real, complex_ = call.type.lower(), call.type.upper()
+        types = [part.type for part in (operator, first, built_B, built_inverse) if part]
+        is_real = complex_ not in types and (is_hermitian or not sigma.imag)
+        basis_type = real if is_real else complex_
+        type_ = basis_type if is_hermitian else complex_
         order = k if is_hermitian or not is_real else min(layout.size, 2 * k if end in (4, 5) else k + 1)
 
+        values, found = call.new(call.kind, (k,), real if is_hermitian else complex_)
         x, x_block = call.new(call.kind, (k, layout.size), type_) if vectors or left else (None, None)
         y, y_block = call.new(call.kind, (k, layout.size), type_) if left else (None, None)
         q, q_block = call.new(call.kind, (order, layout.size), basis_type) if schur else (None, None)
-        watch = Watch("eigsolve", call, rtol, max_iterations, fixed_budget, monitor, progress)
-        with watch as run:
-            form, size = _core.eigsolve(
-                run, operator, k, end, sigma, first, seed, basis_size, block_size, chebyshev_degree, *companions,
-                x_block, y_block, q_block,
-            )  # fmt: skip
-        result = watch.result(EigenResult)
-        result.values = _values(call, run, is_hermitian)
-        result.vectors, result.left_vectors = (_leading(layout, rows, len(result.values)) for rows in (x, y))
+        run = begin_solve(call, "eigsolve", rtol, max_iterations, fixed_budget, monitor, progress)
+        form, size = _core.eigsolve(
+            run, operator, found, end, sigma, first, seed, basis_size, block_size, chebyshev_degree, built_B,
+            built_inverse, options, x_block, y_block, q_block,
+        )  # fmt: skip
+        result, count = end_solve(call, run, EigenResult), run.count
+        result.values, result.vectors = _first(values, count), _leading(layout, x, count)
+        if left:
+            result.left_vectors = _leading(layout, y, count)
         if schur:
             R = np.frombuffer(form, complex).reshape(order, order).T[:size, :size]
             result.schur_vectors = _leading(layout, q, size)
@@ -218,13 +216,13 @@ def svdsolve(
             raise InvalidArgument("start is complex, but A is real")
         u, u_block = call.new(call.kind, (k, range_.size), type_) if vectors else (None, None)
         v, v_block = call.new(call.kind, (k, domain.size), type_) if vectors else (None, None)
-        first = call.input(guess, type_)
-        watch = Watch("svdsolve", call, rtol, max_iterations, fixed_budget, monitor, progress)
-        with watch as run:
-            _core.svdsolve(run, operator, k, smallest, first, seed, basis_size, u_block, v_block)
-        result = watch.result(SingularResult)
-        result.values = _values(call, run, is_real=True)
-        result.left, result.right = _leading(range_, u, len(result.values)), _leading(domain, v, len(result.values))
+        values, found = call.new(call.kind, (k,), type_.lower())
+        first = guess and call.packed(guess, type_)
+        run = begin_solve(call, "svdsolve", rtol, max_iterations, fixed_budget, monitor, progress)
+        _core.svdsolve(run, operator, found, smallest, first, seed, basis_size, u_block, v_block)
+        result, count = end_solve(call, run, SingularResult), run.count
+        result.values = _first(values, count)
+        result.left, result.right = _leading(range_, u, count), _leading(domain, v, count)
         return result
 
     return checked(solve_with(solve, device, (source,), (guess,)))
@@ -285,17 +283,16 @@ def lobpcg(
 
     def solve(call: Call) -> EigenResult:
         operator = source.build(call, layout, _if_function(source, True))
-        companions = [call.operator(part, layout, _if_function(part, True)) for part in (B, M)]
+        built_B = B and B.build(call, layout, _if_function(B, True))
+        built_M = M and M.build(call, layout, _if_function(M, True))
+        values, found = call.new(call.kind, (k,), call.type.lower())
         x, target = call.new(call.kind, (k, layout.size), call.type)
-        first, kept_apart = call.input(guess, call.type), call.input(fixed, call.type)
-        watch = Watch("lobpcg", call, rtol, max_iterations, fixed_budget, monitor, progress)
-        with watch as run:
-            _core.lobpcg(
-                run, operator, target, end, first, bool(trust_start), seed, atol, wanted, companions[0], companions[1],
-                kept_apart,
-            )  # fmt: skip
-        result = watch.result(EigenResult)
-        result.values, result.vectors = _values(call, run, is_real=True), several(layout, x)
+        first, apart = guess and call.packed(guess, call.type), fixed and call.packed(fixed, call.type)
+        run = begin_solve(call, "lobpcg", rtol, max_iterations, fixed_budget, monitor, progress)
+        trust = bool(trust_start)
+        _core.lobpcg(run, operator, found, target, end, first, trust, seed, atol, wanted, built_B, built_M, apart)
+        result = end_solve(call, run, EigenResult)
+        result.values, result.vectors = values, several(layout, x)
         return result
 
     return checked(solve_with(solve, device, (source, B, M), (guess, example, fixed)))

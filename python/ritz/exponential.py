@@ -6,7 +6,7 @@ from ritz import _core
 from ritz._call import Call, Device, solve_with
 from ritz._kinds import as_array
 from ritz._vectors import Vectors
-from ritz._watch import Monitor, Watch, checked
+from ritz._watch import Monitor, begin_solve, checked, end_solve
 from ritz.errors import InvalidArgument
 from ritz.operators import OperatorLike, source_of
 from ritz.results import ExponentialResult
@@ -103,10 +103,9 @@ def _exponentiate(
         shape = (layout.size,) if sums else start.buffer_shape(layout)
         y, target = call.new(call.kind, (len(times) * start.count, layout.size) if is_series else shape, call.type)
         block = call.packed(start, call.type)
-        watch = Watch("exponentiate", call, *limits)
-        with watch as run:
-            _core.exponentiate(run, operator, times, block, target, phi, sums, basis_size)
-        result = watch.result(ExponentialResult)
+        run = begin_solve(call, "exponentiate", *limits)
+        _core.exponentiate(run, operator, times, block, target, phi, sums, basis_size)
+        result = end_solve(call, run, ExponentialResult)
         if is_series:
             result.y = start.series(layout, y.reshape(len(times), start.count, -1))
         else:

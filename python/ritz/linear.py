@@ -9,7 +9,7 @@ from ritz._functions import Function
 from ritz._layout import Layout
 from ritz._options import choice
 from ritz._vectors import Vectors, vectors_or_none
-from ritz._watch import Monitor, Watch, checked
+from ritz._watch import Monitor, begin_solve, checked, end_solve
 from ritz.errors import InvalidArgument
 from ritz.operators import OperatorLike, result_layout, source_of, source_or_none
 from ritz.results import LinearResult
@@ -86,19 +86,19 @@ def linsolve(
     def solve(call: Call) -> LinearResult:
         is_promised = needs_hermitian and hermitian is None and isinstance(source, Function)
         operator = source.build(call, layout, True if is_promised else hermitian)
-        approximate = call.operator(M, layout, True if needs_hermitian and isinstance(M, Function) else None)
+        approximate = M and M.build(call, layout, True if needs_hermitian and isinstance(M, Function) else None)
         options = _core.LinearOptions(
             max(code, 0), approximate, bool(positive_definite), complex(shift), restart, bool(flexible), damping,
             bool(mixed_precision), rtol, max_iterations,
         )  # fmt: skip
         shape = (rhs.count * len(many), layout.size) if many else rhs.buffer_shape(layout)
         x, target = call.new(call.kind, shape, call.type)
-        blocks = call.packed(rhs, call.type), call.input(guess, call.type), call.input(known, call.type)
+        given = call.packed(rhs, call.type)
+        first, modes = guess and call.packed(guess, call.type), known and call.packed(known, call.type)
         iterate_from = (lambda block: _iterate(call, rhs, layout, block)) if monitor_x else None
-        watch = Watch("linsolve", call, rtol, max_iterations, fixed_budget, monitor, progress, iterate_from)
-        with watch as run:
-            ran = _core.linsolve(run, operator, blocks[0], target, options, *blocks[1:], code < 0, many, monitor_x)
-        result = watch.result(LinearResult)
+        run = begin_solve(call, "linsolve", rtol, max_iterations, fixed_budget, monitor, progress, iterate_from)
+        ran = _core.linsolve(run, operator, given, target, options, first, modes, code < 0, many, bool(monitor_x))
+        result = end_solve(call, run, LinearResult)
         result.method = ran
         if many:
             result.x = rhs.series(layout, x.reshape(rhs.count, len(many), -1).swapaxes(0, 1))

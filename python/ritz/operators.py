@@ -15,7 +15,7 @@ from ritz._kinds import Kind, kind_of
 from ritz._layout import Layout
 from ritz._matrices import Dense, Sparse, is_sparse
 from ritz._options import choice
-from ritz._scalars import INTEGER, NAMES, common_type, type_for
+from ritz._scalars import INTEGER, NAMES, type_for
 from ritz._vectors import Vectors, vectors_or_none
 from ritz.context import Context
 from ritz.errors import InvalidArgument
@@ -246,7 +246,7 @@ def _retyped(source: Source, type_: str) -> str:
     if isinstance(source, Built) and type_ != source.type:
         raise InvalidArgument(f"an Operator keeps the type that it was built with, {NAMES[source.type]}")
     if not isinstance(source, Built):
-        source.type = common_type([type_])
+        source.type = "d" if type_ == INTEGER else type_
     return source.type
 
 

@@ -92,21 +92,27 @@ static void copy(Context &c, const Block &from, const Block &to)
             [&] { return to.on_gpu ? transfer(c, from.view, to.view, true) : transfer(c, to.view, from.view, false); });
 }
 
-/* Copies columns, one under another, into the column y. */
-static void gather(Context &c, const std::vector<const Block *> &parts, const Block &y)
+/* Copies arrays, one under another, into the column y. False if one of them cannot be borrowed as y's type. */
+static bool gather(Context &c, const nb::list &arrays, const Block &y)
 {
+    std::vector<Block> parts;
     std::vector<ritz_block> views;
-    for (const Block *part : parts)
+    for (const nb::handle array : arrays) {
+        std::optional<Block> part = borrow(array, letter_of(y.view.type), 1);
+        if (!part) return false;
         if (part->on_gpu == c.is_gpu) views.push_back(part->view);
+        parts.push_back(std::move(*part));
+    }
     if (views.size() == parts.size()) {
         c.run_briefly([&] { return ritz_concatenate(c.raw, views.data(), (int64_t)views.size(), y.view); });
-        return;
+        return true;
     }
     int64_t row = 0;
-    for (const Block *part : parts) {
-        copy(c, *part, {ritz_rows(y.view, row, part->view.rows), y.on_gpu});
-        row += part->view.rows;
+    for (const Block &part : parts) {
+        copy(c, part, {ritz_rows(y.view, row, part.view.rows), y.on_gpu});
+        row += part.view.rows;
     }
+    return true;
 }
 
 ritz_block Staging::stage(const Block *x, bool is_output)
@@ -156,5 +162,5 @@ void bind_block(nb::module_ &m)
     m.def("borrow", borrow, "array"_a, "type"_a, "cols"_a);
     m.def("lend", lend, "context"_a, "x"_a, "ordinal"_a, "read_only"_a);
     m.def("copy", copy, "context"_a, "source"_a, "target"_a);
-    m.def("gather", gather, "context"_a, "parts"_a, "target"_a);
+    m.def("gather", gather, "context"_a, "arrays"_a, "target"_a);
 }

@@ -1,10 +1,30 @@
-/* Eigenpairs and singular triplets. Their values and residuals are left in the Solve. */
+/* Eigenpairs and singular triplets. */
 #include "solver.h"
 
 using Size = std::optional<int64_t>;
 
+template <class Real, class Value>
+static void write_parts(Context &c, const std::vector<Value> &values, const Block &to)
+{
+    std::vector<Real> parts;
+    for (const Value value : values) {
+        parts.push_back((Real)std::real(value));
+        if (ritz_type_is_complex(to.view.type)) parts.push_back((Real)std::imag(value));
+    }
+    if (to.on_gpu)
+        c.run_briefly([&] { return ritz_upload(c.raw, parts.data(), to.view); });
+    else
+        std::copy(parts.begin(), parts.end(), (Real *)to.view.data);
+}
+
+/* The library gives values in double precision on the host; the caller gets them like the vectors. */
+template <class Value> static void write_values(Context &c, const std::vector<Value> &values, const Block &to)
+{
+    (ritz_type_real(to.view.type) == RITZ_F32 ? write_parts<float, Value> : write_parts<double, Value>)(c, values, to);
+}
+
 /* Returns the Schur form, with a stride of the number of Schur vectors given, and its order. */
-static std::pair<nb::bytes, int64_t> eigsolve(Solve &s, const Operator &A, int64_t k, int which, Number target,
+static std::pair<nb::bytes, int64_t> eigsolve(Solve &s, const Operator &A, const Block &found, int which, Number target,
                                               const Block *start, uint64_t seed, Size basis_size, Size block_size,
                                               Size chebyshev_degree, const Operator *mass, const Operator *inverse,
                                               const LinearOptions *inner, const Block *vectors, const Block *left,
@@ -23,20 +43,21 @@ static std::pair<nb::bytes, int64_t> eigsolve(Solve &s, const Operator &A, int64
     o.inverse = raw_of(inverse);
     o.inner = inner ? &inner->options : nullptr;
 
-    s.values.resize(k);
+    const int64_t k = found.view.rows;
+    std::vector<Number> values(k);
     s.residuals.resize(k);
-    ritz_eigenpairs pairs = {(ritz_complex *)s.values.data(), s.residuals.data(), staging.output(vectors)};
+    ritz_eigenpairs pairs = {(ritz_complex *)values.data(), s.residuals.data(), staging.output(vectors)};
     pairs.left_vectors = staging.output(left);
     pairs.schur_vectors = staging.output(schur);
     std::vector<ritz_complex> form(pairs.schur_vectors.cols * pairs.schur_vectors.cols);
     if (schur) pairs.schur_form = form.data();
     s.run(*A.context, staging, [&] { return ritz_eigsolve(A.raw, k, &pairs, &o, &s.report); });
-    s.values.resize(pairs.count);
+    write_values(*A.context, values, found);
     s.residuals.resize(pairs.count);
     return {nb::bytes(form.data(), form.size() * sizeof form[0]), pairs.schur_count};
 }
 
-static void svdsolve(Solve &s, const Operator &A, int64_t k, bool smallest, const Block *start, uint64_t seed,
+static void svdsolve(Solve &s, const Operator &A, const Block &found, bool smallest, const Block *start, uint64_t seed,
                      Size basis_size, const Block *left, const Block *right)
 {
     Staging staging(*A.context);
@@ -45,16 +66,17 @@ static void svdsolve(Solve &s, const Operator &A, int64_t k, bool smallest, cons
     o.start = staging.input(start);
     o.seed = seed;
     o.basis_size = positive_or_default("basis_size", basis_size);
+    const int64_t k = found.view.rows;
     std::vector<double> values(k);
     s.residuals.resize(k);
     ritz_singular_triplets triplets = {values.data(), s.residuals.data(), staging.output(left), staging.output(right)};
     s.run(*A.context, staging, [&] { return ritz_svdsolve(A.raw, k, &triplets, &o, &s.report); });
-    s.values.assign(values.begin(), values.begin() + triplets.count);
+    write_values(*A.context, values, found);
     s.residuals.resize(triplets.count);
 }
 
-static void lobpcg(Solve &s, const Operator &A, const Block &vectors, int which, const Block *start, bool trust_start,
-                   uint64_t seed, std::optional<double> atol, Size wanted, const Operator *mass,
+static void lobpcg(Solve &s, const Operator &A, const Block &found, const Block &vectors, int which, const Block *start,
+                   bool trust_start, uint64_t seed, std::optional<double> atol, Size wanted, const Operator *mass,
                    const Operator *preconditioner, const Block *constraints)
 {
     Staging staging(*A.context);
@@ -73,16 +95,16 @@ static void lobpcg(Solve &s, const Operator &A, const Block &vectors, int which,
     std::vector<double> values(x.cols);
     s.residuals.resize(x.cols);
     s.run(*A.context, staging, [&] { return ritz_lobpcg(A.raw, x, values.data(), s.residuals.data(), &o, &s.report); });
-    s.values.assign(values.begin(), values.end());
+    write_values(*A.context, values, found);
 }
 
 void bind_eigen(nb::module_ &m)
 {
-    m.def("eigsolve", eigsolve, "solve"_a, "A"_a, "k"_a, "which"_a, "target"_a, "start"_a.none(), "seed"_a,
+    m.def("eigsolve", eigsolve, "solve"_a, "A"_a, "values"_a, "which"_a, "target"_a, "start"_a.none(), "seed"_a,
           "basis_size"_a.none(), "block_size"_a.none(), "chebyshev_degree"_a.none(), "mass"_a.none(),
           "inverse"_a.none(), "inner"_a.none(), "vectors"_a.none(), "left"_a.none(), "schur"_a.none());
-    m.def("svdsolve", svdsolve, "solve"_a, "A"_a, "k"_a, "smallest"_a, "start"_a.none(), "seed"_a,
+    m.def("svdsolve", svdsolve, "solve"_a, "A"_a, "values"_a, "smallest"_a, "start"_a.none(), "seed"_a,
           "basis_size"_a.none(), "left"_a.none(), "right"_a.none());
-    m.def("lobpcg", lobpcg, "solve"_a, "A"_a, "x"_a, "which"_a, "start"_a.none(), "trust_start"_a, "seed"_a,
+    m.def("lobpcg", lobpcg, "solve"_a, "A"_a, "values"_a, "x"_a, "which"_a, "start"_a.none(), "trust_start"_a, "seed"_a,
           "atol"_a.none(), "wanted"_a.none(), "mass"_a.none(), "preconditioner"_a.none(), "constraints"_a.none());
 }

@@ -53,7 +53,7 @@ void bind_solver(nb::module_ &m)
     nb::class_<Solve>(m, "Solve")
         .def("__init__", prepare, "rtol"_a.none(), "max_iterations"_a.none(), "fixed_budget"_a, "monitor"_a.none(),
              "progress"_a.none())
-        .def_prop_ro("values", [](const Solve &s) { return bytes_of(s.values); })
+        .def_prop_ro("count", [](const Solve &s) { return s.residuals.size(); })
         .def("outcome", outcome_of,
              nb::sig("def outcome(self) -> tuple[str, str, int, int, int, float, bytes, bytes]"));
 }

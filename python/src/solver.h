@@ -23,7 +23,6 @@ struct Solve {
     ritz_report report = {};
     std::string message;
     std::vector<double> history; /* pairs of an iteration and its largest residual */
-    std::vector<Number> values;
     std::vector<double> residuals;
 
     template <class Options> Options options()

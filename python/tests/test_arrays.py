@@ -132,7 +132,7 @@ def test_arrays_of_the_right_layout_are_not_copied(lib):
         ritz.linsolve(a, b, method="cg")
     profile = context.profile()
     assert profile["launches"] > 0
-    assert profile["peak_memory"] < 500 * 500 * 8 / 2 and profile["bytes_to_device"] < 500 * 8
+    assert profile["peak_memory"] < 500 * 500 * 8 / 2 and profile["bytes_to_device"] < b.nbytes
 
 
 Pair = namedtuple("Pair", "up down")
