@@ -158,7 +158,7 @@ class Torch(Kind):
         return x.numpy(force=True)
 
     def from_host(self, x: Array) -> Array:
-        return self.xp.from_numpy(np.require(x, requirements="CW")).to(self.place)
+        return self.xp.from_numpy(np.require(x, requirements=["C", "W"])).to(self.place)
 
     def stream(self) -> tuple[int, Any]:
         return self.xp._C._cuda_getCurrentRawStream(self.gpu) or LEGACY_STREAM, None  # its streams never end

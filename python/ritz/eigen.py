@@ -61,7 +61,7 @@ def _inner_options(call: Call, inner: Mapping[str, Any], M: Source | None, layou
         raise InvalidArgument(f"inner has the unknown option {min(unknown)!r}; it takes {', '.join(_INNER)}")
     method = choice("the inner method", inner.get("method", "auto"), {k: v for k, v in METHODS.items() if v >= 0})
     is_hermitian = method in (METHODS["cg"], METHODS["minres"]) or inner.get("positive_definite", False)
-    preconditioner = M and M.build(call, layout, _if_function(M, is_hermitian))
+    preconditioner = M.build(call, layout, _if_function(M, is_hermitian)) if M else None
     call.held.append(preconditioner)
     return _core.LinearOptions(**{**inner, "method": method, "preconditioner": preconditioner})
 
@@ -137,10 +137,10 @@ def eigsolve(
     def solve(call: Call) -> EigenResult:
         operator = source.build(call, layout, _if_function(source, bool(B)) if hermitian is None else hermitian)
         is_hermitian = operator.hermitian
-        built_B = B and B.build(call, layout, _if_function(B, True))
-        built_inverse = inverted and inverted.build(call, layout, _if_function(inverted, is_hermitian))
+        built_B = B.build(call, layout, _if_function(B, True)) if B else None
+        built_inverse = inverted.build(call, layout, _if_function(inverted, is_hermitian)) if inverted else None
         options = None if inner is None else _inner_options(call, inner, M, layout)
-        first = guess and call.packed(guess, call.type)
+        first = call.packed(guess, call.type) if guess else None
         real, complex_ = call.type.lower(), call.type.upper()
         types = [part.type for part in (operator, first, built_B, built_inverse) if part]
         is_real = complex_ not in types and (is_hermitian or not sigma.imag)
@@ -217,7 +217,7 @@ def svdsolve(
         u, u_block = call.new(call.kind, (k, range_.size), type_) if vectors else (None, None)
         v, v_block = call.new(call.kind, (k, domain.size), type_) if vectors else (None, None)
         values, found = call.new(call.kind, (k,), type_.lower())
-        first = guess and call.packed(guess, type_)
+        first = call.packed(guess, type_) if guess else None
         run = begin_solve(call, "svdsolve", rtol, max_iterations, fixed_budget, monitor, progress)
         _core.svdsolve(run, operator, found, smallest, first, seed, basis_size, u_block, v_block)
         result, count = end_solve(call, run, SingularResult), run.count
@@ -283,11 +283,12 @@ def lobpcg(
 
     def solve(call: Call) -> EigenResult:
         operator = source.build(call, layout, _if_function(source, True))
-        built_B = B and B.build(call, layout, _if_function(B, True))
-        built_M = M and M.build(call, layout, _if_function(M, True))
+        built_B = B.build(call, layout, _if_function(B, True)) if B else None
+        built_M = M.build(call, layout, _if_function(M, True)) if M else None
         values, found = call.new(call.kind, (k,), call.type.lower())
         x, target = call.new(call.kind, (k, layout.size), call.type)
-        first, apart = guess and call.packed(guess, call.type), fixed and call.packed(fixed, call.type)
+        first = call.packed(guess, call.type) if guess else None
+        apart = call.packed(fixed, call.type) if fixed else None
         run = begin_solve(call, "lobpcg", rtol, max_iterations, fixed_budget, monitor, progress)
         trust = bool(trust_start)
         _core.lobpcg(run, operator, found, target, end, first, trust, seed, atol, wanted, built_B, built_M, apart)

@@ -86,7 +86,9 @@ def linsolve(
     def solve(call: Call) -> LinearResult:
         is_promised = needs_hermitian and hermitian is None and isinstance(source, Function)
         operator = source.build(call, layout, True if is_promised else hermitian)
-        approximate = M and M.build(call, layout, True if needs_hermitian and isinstance(M, Function) else None)
+        approximate = (
+            M.build(call, layout, True if needs_hermitian and isinstance(M, Function) else None) if M else None
+        )
         options = _core.LinearOptions(
             max(code, 0), approximate, bool(positive_definite), complex(shift), restart, bool(flexible), damping,
             bool(mixed_precision), rtol, max_iterations,
@@ -94,7 +96,8 @@ def linsolve(
         shape = (rhs.count * len(many), layout.size) if many else rhs.buffer_shape(layout)
         x, target = call.new(call.kind, shape, call.type)
         given = call.packed(rhs, call.type)
-        first, modes = guess and call.packed(guess, call.type), known and call.packed(known, call.type)
+        first = call.packed(guess, call.type) if guess else None
+        modes = call.packed(known, call.type) if known else None
         iterate_from = (lambda block: _iterate(call, rhs, layout, block)) if monitor_x else None
         run = begin_solve(call, "linsolve", rtol, max_iterations, fixed_budget, monitor, progress, iterate_from)
         ran = _core.linsolve(run, operator, given, target, options, first, modes, code < 0, many, bool(monitor_x))

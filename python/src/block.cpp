@@ -1,6 +1,8 @@
 /* Arrays as blocks and blocks as arrays, by DLPack; and copies between the two. */
 #include "binding.h"
 
+#include <nanobind/stl/tuple.h>
+
 #include <cstring>
 
 static const char letters[] = "dDfF"; /* in the order of ritz_type */
@@ -93,7 +95,7 @@ static void copy(Context &c, const Block &from, const Block &to)
 }
 
 /* Copies arrays, one under another, into the column y. False if one of them cannot be borrowed as y's type. */
-static bool gather(Context &c, const nb::list &arrays, const Block &y)
+static bool gather(Context &c, const nb::typed<nb::list, nb::object> &arrays, const Block &y)
 {
     std::vector<Block> parts;
     std::vector<ritz_block> views;
@@ -157,7 +159,7 @@ void bind_block(nb::module_ &m)
         .def_prop_ro("cols", [](const Block &x) { return x.view.cols; })
         .def_prop_ro("type", [](const Block &x) { return letter_of(x.view.type); })
         .def_prop_ro("place", [](const Block &x) {
-            return nb::make_tuple((uintptr_t)x.view.data, x.view.rows, x.view.cols, x.view.stride, (int)x.view.type);
+            return std::make_tuple((uintptr_t)x.view.data, x.view.rows, x.view.cols, x.view.stride, (int)x.view.type);
         });
     m.def("borrow", borrow, "array"_a, "type"_a, "cols"_a);
     m.def("lend", lend, "context"_a, "x"_a, "ordinal"_a, "read_only"_a);
