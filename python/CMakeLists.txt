@@ -25,7 +25,9 @@ endforeach()
 
 # In a wheel the prefix is site-packages/ritz, and scikit-build-core adds the Python files.
 if(SKBUILD)
-  set_target_properties(ritz-python PROPERTIES INSTALL_RPATH $ORIGIN/lib)
+  set(conda_lib ../../..) # from the package; the loader would not look there by itself
+  set_property(TARGET ritz-python PROPERTY INSTALL_RPATH $ORIGIN/lib $ORIGIN/${conda_lib})
+  set_property(TARGET ritz ritz-cli APPEND PROPERTY INSTALL_RPATH ${OpenBLAS_LIBRARY_DIRS} $ORIGIN/../${conda_lib})
   install(TARGETS ritz-python DESTINATION .)
   install(FILES ${package}/_core.pyi DESTINATION .)
 endif()
