@@ -22,7 +22,7 @@ test:
 	@tools/setup test $(BUILD) $(VENV) $(CMAKE_FLAGS)
 	@$(compile)
 	@ctest --test-dir $(BUILD) --output-on-failure --no-tests=error
-	@sed -n '/^SKIPPED/p' $(BUILD)/Testing/Temporary/LastTest.log
+	@sed -n 's/^SKIPPED [^ ]* [^ ]* /Skipped: /p' $(BUILD)/Testing/Temporary/LastTest.log | sort -u
 
 install: all
 	@cmake --install $(BUILD) --prefix $(PREFIX)
