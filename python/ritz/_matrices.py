@@ -1,4 +1,4 @@
-"""Dense and sparse matrices as operators. A solve reads them where they lie; an Operator copies them."""
+"""Dense and sparse matrices as operators. An Operator copies them; a solve mostly reads them where they lie."""
 
 from typing import Any
 
@@ -23,11 +23,14 @@ class Matrix(Source):
         self.range, self.domain = Layout((self.rows,)), Layout((self.cols,))
 
     def build(self, call: Call, layout: Layout, hermitian: bool | None) -> _core.Operator:
-        in_place = not call.lasting and self.kind.device == call.context.device
+        in_place = not call.lasting and self.kind.device == call.context.device and not self._repays_a_copy()
         built = (self._view if in_place else self._copy)(call, in_precision_of(self.type, call.type))
         if hermitian is not None:
             built.hermitian = hermitian
         return built
+
+    def _repays_a_copy(self) -> bool:
+        return False
 
     def _view(self, call: Call, type_: str) -> _core.Operator:
         raise NotImplementedError
@@ -65,6 +68,10 @@ class Sparse(Matrix):
             csr = _torch_csr(value.detach())
             self.row_start, self.columns, values = csr.crow_indices(), csr.col_indices(), csr.values()
         super().__init__(as_array(values)[0], value.shape, values)
+
+    def _repays_a_copy(self) -> bool:
+        """On a CPU a stencil's copy does so within fifteen products; on a GPU that takes over a thousand."""
+        return self.kind.gpu is None
 
     def _view(self, call: Call, type_: str) -> _core.Operator:
         return self._operator(call, self.kind, (self.row_start, self.columns, self.values), type_, is_view=True)
