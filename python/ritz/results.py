@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from ritz._kinds import as_array
 
-Outcome = tuple[str, str, int, int, int, float, bytes, bytes]
+Outcome = tuple[str, str, int, int, int, int, float, bytes, bytes]
 
 
 class History(NamedTuple):
@@ -45,6 +45,7 @@ class Result:
         iterations: Krylov steps; for many right-hand sides, those of the slowest.
         applications: Vectors that the operator multiplied.
         restarts: Of the Krylov sequence; for an exponential, the substeps after the first.
+        converged: How many columns or pairs passed the check.
         residual: The largest of `residuals`.
         device: Where the work ran.
     """
@@ -52,8 +53,8 @@ class Result:
     _measure = "residual"
 
     def __init__(self, outcome: Outcome, device: str) -> None:
-        self.status, self.message, self.iterations, self.applications, self.restarts = outcome[:5]
-        self.residual, self._residuals, self._history = outcome[5:]
+        self.status, self.message, self.iterations, self.applications, self.restarts, self.converged = outcome[:6]
+        self.residual, self._residuals, self._history = outcome[6:]
         self.device = device
 
     @property

@@ -44,8 +44,8 @@ static void prepare(Solve *self, std::optional<double> rtol, std::optional<int64
 static nb::object outcome_of(const Solve &s)
 {
     const ritz_report &r = s.report;
-    return nb::make_tuple(ritz_status_name(r.status), s.message, r.iterations, r.applications, r.restarts, r.residual,
-                          bytes_of(s.residuals), bytes_of(s.history));
+    return nb::make_tuple(ritz_status_name(r.status), s.message, r.iterations, r.applications, r.restarts, r.converged,
+                          r.residual, bytes_of(s.residuals), bytes_of(s.history));
 }
 
 void bind_solver(nb::module_ &m)
@@ -55,5 +55,5 @@ void bind_solver(nb::module_ &m)
              "progress"_a.none())
         .def_prop_ro("count", [](const Solve &s) { return s.residuals.size(); })
         .def("outcome", outcome_of,
-             nb::sig("def outcome(self) -> tuple[str, str, int, int, int, float, bytes, bytes]"));
+             nb::sig("def outcome(self) -> tuple[str, str, int, int, int, int, float, bytes, bytes]"));
 }
