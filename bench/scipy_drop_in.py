@@ -11,9 +11,10 @@ from types import ModuleType
 from typing import Any
 
 import numpy as np
-import ritz.scipy as ours
 import scipy.sparse as sp
 import scipy.sparse.linalg as theirs
+
+import ritz.scipy as ours
 
 SIDES = (10, 32, 150)
 Case = Callable[[ModuleType], Any]
@@ -27,7 +28,7 @@ def cases(side: int) -> Iterator[tuple[str, Case]]:
     drifting = (A + 0.02 * sp.eye_array(n, k=1)).tocsr()
     mass, tall = (sp.eye_array(n) + sp.diags_array(rng.random(n))).tocsr(), sp.vstack([A, sp.eye_array(n)]).tocsr()
     b, X, function = rng.standard_normal(n), rng.standard_normal((n, 6)), theirs.aslinearoperator(A)
-    jacobi = sp.diags_array(1 / A.diagonal()).tocsr()
+    jacobi, easy = sp.diags_array(1 / A.diagonal()).tocsr(), (A + 150 * sp.eye_array(n)).tocsr()
 
     yield "eigsh", lambda m: m.eigsh(A, rng=0)
     yield "eigsh, LinearOperator", lambda m: m.eigsh(function, rng=0)
@@ -41,6 +42,7 @@ def cases(side: int) -> Iterator[tuple[str, Case]]:
     yield "cg", lambda m: m.cg(A, b)
     yield "cg, M", lambda m: m.cg(A, b, M=jacobi)
     yield "cg, LinearOperator", lambda m: m.cg(function, b)
+    yield "cg, three iterations", lambda m: m.cg(easy, b)
     yield "minres", lambda m: m.minres(A, b)
     yield "gmres", lambda m: m.gmres(drifting, b)
     yield "bicgstab", lambda m: m.bicgstab(drifting, b)

@@ -12,8 +12,9 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
-import ritz.scipy
 import scipy.sparse.linalg
+
+import ritz.scipy
 
 NAMES = ["eigsh", "eigs", "svds", "lobpcg", "cg", "minres", "gmres", "bicgstab", "lsmr", "expm_multiply"]
 FILES = [
@@ -73,8 +74,12 @@ def counted(function):
 
 
 def swap_functions():
+    from scipy._lib._array_api import xp_capabilities_table
+
     for name in NAMES:
         theirs, ours = getattr(scipy.sparse.linalg, name), counted(getattr(ritz.scipy, name))
+        if theirs in xp_capabilities_table:  # from which SciPy's tests learn that a function takes NumPy arrays
+            xp_capabilities_table[ours] = xp_capabilities_table[theirs]
         for path, module in list(sys.modules.items()):
             if path.startswith("scipy.sparse.linalg") and vars(module).get(name) is theirs:
                 setattr(module, name, ours)
@@ -103,15 +108,16 @@ def pytest_configure():
 def pytest_collection_modifyitems(items):
     items[:] = [item for item in items if not re.search(OF_OTHER_CODE, item.name)]
     for item in items:
+        name = re.sub(r"-numpy.*]", "]", item.nodeid.partition("::")[2])  # newer tests name their array library
         for reason, tests in DIFFERENCES.items():
-            if item.nodeid.partition("::")[2] in tests:
+            if name in tests:
                 item.add_marker(pytest.mark.xfail(reason=reason, strict=True))
 
 
 def pytest_runtest_logreport(report):
     if report.when == "call" and report.nodeid in reached:
-        is_ours = getattr(report, "wasxfail", None) in DIFFERENCES
-        outcomes["differ as listed" if is_ours else report.outcome] += 1
+        is_listed = getattr(report, "wasxfail", None) in DIFFERENCES
+        outcomes["differ as listed" if is_listed else report.outcome] += 1
 
 
 def pytest_terminal_summary(terminalreporter):
@@ -121,5 +127,16 @@ def pytest_terminal_summary(terminalreporter):
 
 if __name__ == "__main__":
     os.chdir(Path(scipy.sparse.linalg.__file__).parent)
-    options = ["-q", "-p", "no:cacheprovider", "-c", os.devnull, "--rootdir", ".", "--confcutdir", "../.."]
+    options = [
+        "-q",
+        "-p",
+        "no:cacheprovider",
+        "-c",
+        os.devnull,
+        "--disable-warnings",
+        "--rootdir",
+        ".",
+        "--confcutdir",
+        "../..",
+    ]
     sys.exit(pytest.main([*options, *FILES, *sys.argv[1:]], plugins=[sys.modules[__name__]]) or not outcomes["passed"])

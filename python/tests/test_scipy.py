@@ -1,17 +1,20 @@
 """ritz.scipy as a module, and its svds, lobpcg and expm_multiply against dense answers and against SciPy."""
 
 import inspect
+from pathlib import Path
 
 import numpy as np
 import pytest
-import ritz.scipy as ours
 import scipy.linalg
 import scipy.sparse as sp
 import scipy.sparse.linalg as theirs
 from numpy.testing import assert_allclose
+from scipy_suite import DIFFERENCES, NAMES
 
+import ritz.scipy as ours
+
+pytest.importorskip("scipy", "1.17", reason="the comparisons pass rng to SciPy")
 pytestmark = pytest.mark.filterwarnings("error")
-TEN = ["eigsh", "eigs", "svds", "lobpcg", "cg", "minres", "gmres", "bicgstab", "lsmr", "expm_multiply"]
 FORMS = [np.asarray, sp.csc_array, theirs.aslinearoperator]
 N = 60
 STIFF = np.diag(np.arange(1.0, N + 1)) + np.eye(N, k=1) / 3 + np.eye(N, k=-1) / 3
@@ -23,7 +26,7 @@ def random(shape, dtype=float):
     return (a + 1j * rng.standard_normal(shape) if np.dtype(dtype).kind == "c" else a).astype(dtype)
 
 
-@pytest.mark.parametrize("name", TEN)
+@pytest.mark.parametrize("name", NAMES)
 def test_signatures_are_scipys(name):
     def outline(module):
         return [(p.name, p.kind, p.default) for p in inspect.signature(getattr(module, name)).parameters.values()]
@@ -34,7 +37,7 @@ def test_signatures_are_scipys(name):
 
 def test_every_other_name_is_scipys_own():
     assert sorted(ours.__all__) == sorted(theirs.__all__)
-    assert all(getattr(ours, name) is getattr(theirs, name) for name in theirs.__all__ if name not in TEN)
+    assert all(getattr(ours, name) is getattr(theirs, name) for name in theirs.__all__ if name not in NAMES)
 
 
 @pytest.mark.parametrize("shape", [(N, 40), (40, N)])
@@ -135,3 +138,9 @@ def test_cupy_arrays_come_back_as_cupy_arrays():
     for got, expected in cases:
         assert isinstance(got, cupy.ndarray)
         assert_allclose(got.get(), expected, rtol=1e-7)
+
+
+def test_the_manual_lists_each_expected_failure_with_its_reason():
+    manual = (Path(__file__).parents[2] / "docs/scipy.md").read_text()
+    for reason, tests in DIFFERENCES.items():
+        assert f"| {reason} | {', '.join(f'`{test}`' for test in tests)} |" in manual

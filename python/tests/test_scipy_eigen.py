@@ -2,12 +2,14 @@
 
 import numpy as np
 import pytest
-import ritz.scipy as ours
 import scipy.linalg
 import scipy.sparse as sp
 import scipy.sparse.linalg as theirs
 from numpy.testing import assert_allclose, assert_array_equal
 
+import ritz.scipy as ours
+
+pytest.importorskip("scipy", "1.17", reason="the comparisons pass rng to SciPy")
 pytestmark = pytest.mark.filterwarnings("error")
 N = 60
 FORMS = [np.asarray, sp.csr_array, theirs.aslinearoperator]
@@ -183,7 +185,7 @@ def test_no_convergence_carries_just_the_converged_pairs(name):
     assert_pairs(a, None, caught.value.eigenvalues, caught.value.eigenvectors)
 
 
-@pytest.mark.parametrize("source", [{"rng": 3}, {"v0": np.arange(N)}])
+@pytest.mark.parametrize("source", [{}, {"rng": 3}, {"v0": np.arange(N)}])
 def test_a_seed_or_a_start_fixes_the_bits(source):
     assert_array_equal(ours.eigsh(hermitian(), **source)[1], ours.eigsh(hermitian(), **source)[1])
 

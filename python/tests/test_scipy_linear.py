@@ -2,11 +2,12 @@
 
 import numpy as np
 import pytest
-import ritz.scipy as ours
 import scipy.sparse as sp
 import scipy.sparse.linalg as theirs
 from numpy.linalg import norm
 from numpy.testing import assert_allclose, assert_array_equal
+
+import ritz.scipy as ours
 
 pytestmark = pytest.mark.filterwarnings("error")
 N = 80

@@ -168,7 +168,8 @@ def eigs(
     _transform(search, sigma, Minv, OPinv)
     part = OPpart and OPpart.lower()
     is_real = pencil.type.islower()
-    check_choice("OPpart", part, (None,) if sigma is None or not is_real else (None, "r", "i")[: 2 + bool(sigma.imag)])
+    parts = () if sigma is None or not is_real else ("r", "i") if sigma.imag else ("r",)
+    check_choice("OPpart", part, (None, *parts))
     if is_real and search.p.m.imag:
         search.part = "imag" if part == "i" else "real"
     values, vectors = search.find()

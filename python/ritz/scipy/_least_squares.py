@@ -8,10 +8,21 @@ import numpy as np
 import ritz
 from ritz._kinds import Array
 from ritz.operators import OperatorLike
-from ritz.scipy._operands import adjoint_times, as_array, as_operand, as_vector, attempt, epsilon, kind, norm, type_of
+from ritz.scipy._operands import (
+    adjoint_times,
+    as_array,
+    as_operand,
+    as_vector,
+    attempt,
+    epsilon,
+    for_many_products,
+    kind,
+    norm,
+    type_of,
+)
 
 # The values of istop.
-START_IS_EXACT, SOLVED, LEAST_SQUARES, CONDITION_LIMIT, SOLVED_TO_ROUNDING, LEAST_SQUARES_TO_ROUNDING = range(6)
+NO_STEP, SOLVED, LEAST_SQUARES, CONDITION_LIMIT, SOLVED_TO_ROUNDING, LEAST_SQUARES_TO_ROUNDING = range(6)
 ITERATION_LIMIT = 7
 
 
@@ -48,7 +59,7 @@ def lsmr(
 
     Returns:
         x, istop, the iterations, |r|, |A'r|, lower bounds on the 2-norm and the condition number of A, and |x|. A and r
-        include the damping. istop is 0 if the start was exact, 1 for a solution, 2 for a least-squares solution, 3 at
+        include the damping. istop is 0 if no step was taken, 1 for a solution, 2 for a least-squares solution, 3 at
         conlim, 4 and 5 for 1 and 2 as far as rounding allows, and 7 at maxiter.
     """
     A = as_operand(A)
@@ -67,7 +78,7 @@ def lsmr(
         shifts = damp != 0 or x0 is None
         result = attempt(
             ritz.linsolve,
-            A,
+            for_many_products(A, b.dtype.char),
             misfit if shifts else b,
             start=None if shifts else x0.astype(b.dtype),
             method="lsmr",
@@ -80,8 +91,8 @@ def lsmr(
 
     x, r = step if x0 is None else x0 + step, misfit - A @ step
     normr, normar = math.hypot(norm(r), damp * norm(step)), norm(adjoint_times(A, r) - damp**2 * step)
-    if status == "ok" and not itn:
-        istop = START_IS_EXACT
+    if not itn:
+        istop = NO_STEP
     elif normr <= btol * norm(b) + atol * bounds.norm * norm(x):
         istop = SOLVED
     elif normar <= atol * bounds.norm * normr:

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 import numpy as np
+from scipy.sparse import issparse
 from scipy.sparse.linalg import LinearOperator, aslinearoperator
 
 import ritz
@@ -107,9 +108,14 @@ def declared(A: OperatorLike, type_: str, hermitian: bool | None = None, block: 
     return ritz.Operator(A, dtype=own, hermitian=hermitian, block=block and hasattr(A, "matmat"))
 
 
+def for_many_products(A: OperatorLike, type_: str) -> OperatorLike:
+    """On the host, Ritz's own form of a sparse matrix takes some twenty products to make, and can halve each."""
+    return declared(A, type_) if issparse(A) and A.nnz > 2000 else A
+
+
 def seed_from(rng: Any, start: object) -> int:
-    """A start fixes the result by itself, as in SciPy."""
-    return 0 if start is not None else int(np.random.default_rng(rng).integers(1 << 63))
+    """A start fixes the result by itself, as in SciPy. So does the lack of a generator, as in the rest of Ritz."""
+    return 0 if start is not None or rng is None else int(np.random.default_rng(rng).integers(1 << 63))
 
 
 def attempt(solve: Callable[..., R], *arguments: Any, **options: Any) -> R:

@@ -10,7 +10,16 @@ import ritz
 from ritz._kinds import Array
 from ritz.operators import OperatorLike
 from ritz.scipy import _arpack
-from ritz.scipy._operands import adjoint_times, as_operand, attempt, check_choice, kind, seed_from, type_of
+from ritz.scipy._operands import (
+    adjoint_times,
+    as_operand,
+    attempt,
+    check_choice,
+    for_many_products,
+    kind,
+    seed_from,
+    type_of,
+)
 
 
 def _check_count(name: str, count: Any, least: int, most: float) -> None:
@@ -87,7 +96,7 @@ def svds(
         limits["max_iterations"] = int(maxiter) * (k if solver == "lobpcg" else 1)
     result = attempt(
         ritz.svdsolve,
-        A,
+        for_many_products(A, type_of(A)),
         k,
         "largest" if which == "LM" else "smallest",
         start=start,

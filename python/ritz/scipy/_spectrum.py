@@ -13,7 +13,7 @@ import ritz
 from ritz._kinds import Array
 from ritz.operators import OperatorLike
 from ritz.scipy import _arpack
-from ritz.scipy._operands import attempt, declared, kind, on_host
+from ritz.scipy._operands import attempt, declared, for_many_products, kind, on_host
 from ritz.scipy._pencil import MASS, STIFFNESS, Form, Pencil
 
 Pairs = tuple[Array, Array]  # values on the host, and vectors
@@ -61,18 +61,19 @@ class Search:
         return values[order], None if vectors is None else vectors[:, order]
 
     def _unranked(self) -> Pairs:
-        pencil, is_shifted = self.pencil, self.p != MASS
-        if (pencil.hermitian or pencil.M is None) and not self.part:
-            if is_shifted and self.q == MASS and self.which == "LM":
-                return self._nearest(self.p, self.inverse)
-            if not is_shifted and self.which == "SM" and (pencil.M is not None or not pencil.hermitian):
-                return self._nearest(STIFFNESS, None)
-            if not is_shifted and pencil.hermitian:
-                inverse = None if pencil.M is None else self._given_inverse() or pencil.factors(MASS)
-                return self._end_of(pencil.A, hermitian=True, mass=pencil.mass, inverse=inverse)
-            if not is_shifted:
-                return self._end_of(pencil.A)
-        return self._transformed()
+        pencil = self.pencil
+        if self.part or (pencil.M is not None and not pencil.hermitian):
+            return self._transformed()
+        if self.p != MASS:
+            is_nearest = self.q == MASS and self.which == "LM"
+            return self._nearest(self.p, self.inverse) if is_nearest else self._transformed()
+        if self.which == "SM" and (pencil.M is not None or not pencil.hermitian):
+            return self._nearest(STIFFNESS, None)
+        A = for_many_products(pencil.A, pencil.type)
+        if not pencil.hermitian:
+            return self._end_of(A)
+        inverse = None if pencil.M is None else self._given_inverse() or pencil.factors(MASS)
+        return self._end_of(A, hermitian=True, mass=pencil.mass, inverse=inverse)
 
     def _given_inverse(self) -> Any:
         return declared(self.inverse, self.pencil.type, self.pencil.hermitian)
