@@ -1,5 +1,7 @@
 # The package is assembled in the build tree, where PYTHONPATH=BUILD/python finds it.
 enable_language(CXX)
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_CXX_EXTENSIONS OFF)
 find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
 execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
   OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
@@ -22,6 +24,7 @@ list(REMOVE_ITEM sources __pycache__)
 foreach(source IN LISTS sources)
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/ritz/${source} ${package}/${source} SYMBOLIC)
 endforeach()
+file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/_ritz_launcher.py ${package}/../_ritz_launcher.py SYMBOLIC)
 
 # In a wheel the prefix is site-packages/ritz, and scikit-build-core adds the Python files.
 if(SKBUILD)

@@ -48,7 +48,7 @@ if(RITZ_JULIA)
   set(julia RITZ_JULIA=${RITZ_JULIA})
   add_test(NAME test_julia COMMAND ${RITZ_JULIA} --startup-file=no --project test/runtests.jl
     WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/julia)
-  set_tests_properties(test_julia PROPERTIES ENVIRONMENT ${library})
+  set_tests_properties(test_julia PROPERTIES ENVIRONMENT ${library} COST 100) # the longest starts first
 else()
   message(STATUS "No julia on the path, so its package will go untested")
 endif()
