@@ -6,12 +6,14 @@ const LOADING = ReentrantLock()
 
 libritz::String = ""
 
-subfolders(folder) = isdir(folder) ? filter(isdir, readdir(folder; join=true)) : String[]
+# isfile and isdir throw under a folder that is closed to this user, as one on PATH may be.
+is_readable(path) = @ccall(access(path::Cstring, 4::Cint)::Cint) == 0
+contents(folder) = is_readable(folder) && isdir(folder) ? readdir(folder; join=true) : String[]
 
 "Where `make install` and `pip install` put the library under a prefix."
 function library_folders(prefix)
     lib = joinpath(prefix, "lib")
-    pythons = filter(startswith("python") ∘ basename, subfolders(lib))
+    pythons = filter(startswith("python") ∘ basename, contents(lib))
     packages = [joinpath(python, "$kind-packages", "ritz", "lib") for python in pythons for kind in ("site", "dist")]
     return [lib; joinpath(prefix, "lib64"); joinpath(lib, "$(Sys.ARCH)-linux-gnu"); packages]
 end
@@ -19,11 +21,11 @@ end
 "The path of the library, or its bare name if only the system's loader knows it, or `nothing`."
 function find_library(env=ENV; checkout=dirname(dirname(@__DIR__)))
     isempty(get(env, "RITZ_LIBRARY", "")) || return env["RITZ_LIBRARY"]
-    programs = filter(isfile, joinpath.(filter(isabspath, split(get(env, "PATH", ""), ':')), "ritz"))
+    programs = filter(is_readable, joinpath.(filter(isabspath, split(get(env, "PATH", ""), ':')), "ritz"))
     installed = dirname.(dirname.(realpath.(programs)))
     prefixes = [joinpath(checkout, "build"); installed; joinpath(homedir(), ".local"); "/usr/local"]
     for prefix in prefixes, folder in library_folders(prefix), file in LIBRARY_FILES
-        isfile(joinpath(folder, file)) && return joinpath(folder, file)
+        is_readable(joinpath(folder, file)) && return joinpath(folder, file)
     end
     name = Libdl.find_library(LIBRARY_FILES)
     return isempty(name) ? nothing : name
