@@ -27,8 +27,7 @@ def is_nest(value: object, depth: int = 0) -> bool:
     if depth > MAX_NESTING:
         raise InvalidArgument(f"a vector nests more than {MAX_NESTING} deep")
     if isinstance(value, list | tuple):
-        first = value[0] if value else 0
-        return kind_of(first) is not None or isinstance(first, np.ndarray) or is_nest(first, depth + 1)
+        return any(kind_of(part) or isinstance(part, np.ndarray) or is_nest(part, depth + 1) for part in value)
     return isinstance(value, Mapping)
 
 
@@ -72,6 +71,10 @@ def _assemble(tree: Node, arrays: Iterator[Array]) -> Any:
     return tree.type(*parts) if hasattr(tree.type, "_fields") else tree.type(parts)
 
 
+def _order(tree: Node | Shape) -> object:
+    return (tree.keys, [*map(_order, tree.children)]) if isinstance(tree, Node) else tree
+
+
 def _spell(tree: Node | Shape) -> str:
     if not isinstance(tree, Node):
         return str(tree)
@@ -103,6 +106,13 @@ class Layout:
 
     def __str__(self) -> str:
         return _spell(self.tree)
+
+    def require_same_order(self, other: "Layout") -> None:
+        """Operators hand each other bare columns, so they must read them alike. A flat one takes any."""
+        if not (self.is_flat or other.is_flat or self.tree == other.tree or _order(self.tree) == _order(other.tree)):
+            raise InvalidArgument(
+                f"an Operator's vectors are {self}, but meet {other}: shapes and key order must agree"
+            )
 
     def leaves(self, value: object) -> list[Leaf] | None:
         """The arrays of a vector in this layout's order; None if it has another. Extents of one do not count."""

@@ -26,7 +26,7 @@ class Matrix(Source):
         in_place = not call.lasting and self.kind.device == call.context.device and not self._repays_a_copy()
         built = (self._view if in_place else self._copy)(call, in_precision_of(self.type, call.type))
         if hermitian is not None:
-            built.hermitian = hermitian
+            built.hermitian = bool(hermitian)
         return built
 
     def _repays_a_copy(self) -> bool:

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 from ritz._kinds import Array, Kind, Shape, as_array, kind_of
 from ritz._layout import Layout, Leaf, Node, is_nest
 from ritz._scalars import common_type
@@ -109,3 +111,12 @@ class Vectors:
 
 def vectors_or_none(name: str, value: Any, expected: Layout | None) -> Vectors | None:
     return None if value is None else Vectors(name, value, expected)
+
+
+def example_or_none(like: Any, expected: Layout | None) -> Vectors | None:
+    """A shape given by mistake would pass for a short vector of integers."""
+    if like is None:
+        return None
+    if all(isinstance(extent, int | np.integer) for extent in (like if isinstance(like, tuple) else (like,))):
+        raise TypeError(f"like is {like}, but must be a vector, such as np.zeros({like})")
+    return Vectors("like", like, expected)

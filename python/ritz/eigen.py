@@ -12,7 +12,7 @@ from ritz._functions import Function
 from ritz._kinds import Array
 from ritz._layout import Layout
 from ritz._options import choice, count_within, seed_from
-from ritz._vectors import Vectors, several, vectors_or_none
+from ritz._vectors import Vectors, example_or_none, several, vectors_or_none
 from ritz._watch import Monitor, begin_solve, checked, end_solve
 from ritz.errors import InvalidArgument
 from ritz.linear import METHODS
@@ -129,7 +129,7 @@ def eigsolve(
     sigma = complex(target or 0)
     source, B, inverted = source_of(A), source_or_none(mass), source_or_none(inverse)
     M = source_or_none(inner.get("preconditioner")) if inner else None
-    example = vectors_or_none("like", like, source.domain)
+    example = example_or_none(like, source.domain)
     guess = vectors_or_none("start", start, example.layout if example else source.domain)
     layout = _layout_from(source, example, guess)
     k, seed = count_within("k", k, layout.size), seed_from(seed)
@@ -274,7 +274,7 @@ def lobpcg(
     """
     end = choice("which", which, _ENDS)
     source, B, M = source_of(A, block), source_or_none(mass, block), source_or_none(preconditioner, block)
-    example = vectors_or_none("like", like, source.domain)
+    example = example_or_none(like, source.domain)
     is_count = isinstance(start, numbers.Integral)
     guess = None if is_count else Vectors.several("start", start, example.layout if example else source.domain)
     layout = _layout_from(source, example, guess)

@@ -16,7 +16,7 @@ from ritz._layout import Layout
 from ritz._matrices import Dense, Sparse, is_sparse
 from ritz._options import choice
 from ritz._scalars import INTEGER, NAMES, type_for
-from ritz._vectors import Vectors, vectors_or_none
+from ritz._vectors import Vectors, example_or_none
 from ritz.context import Context
 from ritz.errors import InvalidArgument
 
@@ -41,11 +41,13 @@ class Built(Source):
                 f"an Operator is {NAMES[self.type]}, but the problem is in double precision: "
                 "build it with a double dtype, or give every operand in single precision"
             )
+        if layout is not self.domain:
+            self.domain.require_same_order(layout)
         call.held.append(self)
         if hermitian is None or hermitian == self.core.hermitian:
             return self.core
         declared = self.core.shift(0)
-        declared.hermitian = hermitian
+        declared.hermitian = bool(hermitian)
         return declared
 
 
@@ -171,23 +173,28 @@ class Operator:
         layout = result_layout(vectors, A.range)
         with Call(None, [A], [vectors]) as call:
             y, target = call.new(call.kind, vectors.buffer_shape(layout), call.type)
-            A.build(call, layout, None).apply(call.packed(vectors, call.type), target)
+            A.build(call, A.domain, None).apply(call.packed(vectors, call.type), target)
         return vectors.alike(layout, y)
 
     def __matmul__(self, other: Any) -> Any:
         if not isinstance(other, Operator):
             return self(other)
+        self._built.domain.require_same_order(other._built.range)
         return _derived([self, other], _core.Operator.product, domain=other._built.domain)
 
     def _sum(self, alpha: complex, other: OperatorLike, beta: complex) -> "Operator":
         if isinstance(other, numbers.Number):
             raise TypeError("a number cannot be added to an operator: use A.shift(sigma) for A + sigma I")
+        if isinstance(other, Operator):
+            self._built.domain.require_same_order(other._built.domain)
+            self._built.range.require_same_order(other._built.range)
         return _derived([self, other], lambda A, B: A.sum(alpha, B, beta))
 
     def __add__(self, other: OperatorLike) -> "Operator":
         return self._sum(1, other, 1)
 
-    __radd__ = __add__
+    def __radd__(self, other: OperatorLike) -> "Operator":
+        return self if isinstance(other, int) and other == 0 else self + other  # sum() starts from 0
 
     def __sub__(self, other: OperatorLike) -> "Operator":
         return self._sum(1, other, -1)
@@ -231,7 +238,7 @@ def _layouts(source: Source, like: Any, shape: int | tuple[int, int] | None) -> 
         if domain and range_ and (range_.size, domain.size) != (rows, cols):
             raise InvalidArgument(f"the shape is {shape}, but the operator is {range_.size} x {domain.size}")
         domain, range_ = domain or Layout((cols,)), range_ or Layout((rows,))
-    example = vectors_or_none("like", like, domain)
+    example = example_or_none(like, domain)
     if example:
         is_square = not range_ or range_.size == example.layout.size
         domain, range_ = example.layout, example.layout if is_square else range_
@@ -277,7 +284,7 @@ def _derived(
     if not first_domain or not first_range:
         raise InvalidArgument("a function must first be made an Operator, with like= or shape=")
     with Call(device, sources, lasting=True) as call:
-        core = construct(*(source.build(call, first_domain, None) for source in sources))
+        core = construct(*(source.build(call, source.domain or first_domain, None) for source in sources))
     range_, domain = (first_domain, first_range) if swaps else (first_range, domain or first_domain)
     rows, cols = core.shape
     if (rows, cols) != (range_.size, domain.size):
@@ -326,6 +333,6 @@ def read(path: str | os.PathLike[str], *, single: bool = False, device: Device =
     if b"\0" in name:
         raise InvalidArgument("the path holds a null character")
     with Call(device, [], lasting=True) as call:
-        core = _core.read(call.context._core, name, single)
+        core = _core.read(call.context._core, name, bool(single))
     rows, cols = core.shape
     return _wrapped(Built(core, call, Layout((cols,)), Layout((rows,))))

@@ -14,6 +14,7 @@
 #include <nanobind/stl/vector.h>
 
 #include <algorithm>
+#include <cxxabi.h>
 #include <thread>
 
 namespace nb = nanobind;
@@ -36,6 +37,11 @@ struct Block {
     nb::ndarray<nb::ro> owner;
 };
 
+/* At exit Python ends a daemon thread by unwinding it, which would abort here. From 3.14 it parks the thread instead.
+ */
+[[noreturn]] void park_thread();
+void take_gil(PyThreadState *thread) noexcept;
+
 class Context
 {
   public:
@@ -50,8 +56,10 @@ class Context
     template <class Body> ritz_status run(Body body)
     {
         return run_briefly([&] {
-            const nb::gil_scoped_release release;
-            return body();
+            caller = PyEval_SaveThread();
+            const ritz_status status = body();
+            take_gil(caller);
+            return status;
         });
     }
 
@@ -66,14 +74,16 @@ class Context
     template <class Body> int call_back(Body body) noexcept
     {
         if (raised) return 1;
-        const nb::gil_scoped_acquire acquire;
+        take_gil(caller);
         try {
             body();
-            return 0;
+        } catch (const abi::__forced_unwind &) {
+            park_thread();
         } catch (...) {
             raised = std::current_exception();
-            return 1;
         }
+        PyEval_SaveThread();
+        return raised != nullptr;
     }
 
     bool is_busy() const
@@ -85,6 +95,8 @@ class Context
     void discard(ritz_operator *A);
 
   private:
+    PyThreadState *caller = nullptr;
+
     /* The GIL guards these. */
     int depth = 0;
     std::thread::id running;

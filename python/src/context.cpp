@@ -1,6 +1,21 @@
 #include "binding.h"
 
+#include <unistd.h>
 #include <utility>
+
+void park_thread()
+{
+    for (;;) pause();
+}
+
+void take_gil(PyThreadState *thread) noexcept
+{
+    try {
+        PyEval_RestoreThread(thread);
+    } catch (const abi::__forced_unwind &) {
+        park_thread();
+    }
+}
 
 [[noreturn]] static void raise_status(ritz_status status, const char *message)
 {
@@ -13,11 +28,9 @@
 
 Context::Context(const ritz_context_options &options)
 {
-    ritz_status status = RITZ_OK;
-    {
-        const nb::gil_scoped_release release;
-        status = ritz_context_create(&options, &raw);
-    }
+    caller = PyEval_SaveThread();
+    const ritz_status status = ritz_context_create(&options, &raw);
+    take_gil(caller);
     is_gpu = ritz_context_info(raw).is_gpu;
     if (status == RITZ_OK) return;
     const std::string message = ritz_message(raw);

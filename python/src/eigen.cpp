@@ -1,8 +1,6 @@
 /* Eigenpairs and singular triplets. */
 #include "solver.h"
 
-using Size = std::optional<int64_t>;
-
 template <class Real, class Value>
 static void write_parts(Context &c, const std::vector<Value> &values, const Block &to)
 {
@@ -25,8 +23,8 @@ template <class Value> static void write_values(Context &c, const std::vector<Va
 
 /* Returns the Schur form, with a stride of the number of Schur vectors given, and its order. */
 static std::pair<nb::bytes, int64_t> eigsolve(Solve &s, const Operator &A, const Block &found, int which, Number target,
-                                              const Block *start, uint64_t seed, Size basis_size, Size block_size,
-                                              Size chebyshev_degree, const Operator *mass, const Operator *inverse,
+                                              const Block *start, uint64_t seed, Count basis_size, Count block_size,
+                                              Count chebyshev_degree, const Operator *mass, const Operator *inverse,
                                               const LinearOptions *inner, const Block *vectors, const Block *left,
                                               const Block *schur)
 {
@@ -36,9 +34,9 @@ static std::pair<nb::bytes, int64_t> eigsolve(Solve &s, const Operator &A, const
     o.target = to_c(target);
     o.start = staging.input(start);
     o.seed = seed;
-    o.basis_size = positive_or_default("basis_size", basis_size);
-    o.block_size = positive_or_default("block_size", block_size);
-    o.chebyshev_degree = positive_or_default("chebyshev_degree", chebyshev_degree);
+    o.basis_size = count_or_default("basis_size", basis_size);
+    o.block_size = count_or_default("block_size", block_size);
+    o.chebyshev_degree = count_or_default("chebyshev_degree", chebyshev_degree);
     o.mass = raw_of(mass);
     o.inverse = raw_of(inverse);
     o.inner = inner ? &inner->options : nullptr;
@@ -58,14 +56,14 @@ static std::pair<nb::bytes, int64_t> eigsolve(Solve &s, const Operator &A, const
 }
 
 static void svdsolve(Solve &s, const Operator &A, const Block &found, bool smallest, const Block *start, uint64_t seed,
-                     Size basis_size, const Block *left, const Block *right)
+                     Count basis_size, const Block *left, const Block *right)
 {
     Staging staging(*A.context);
     auto o = s.options<ritz_svdsolve_options>();
     o.smallest = smallest;
     o.start = staging.input(start);
     o.seed = seed;
-    o.basis_size = positive_or_default("basis_size", basis_size);
+    o.basis_size = count_or_default("basis_size", basis_size);
     const int64_t k = found.view.rows;
     std::vector<double> values(k);
     s.residuals.resize(k);
@@ -76,7 +74,7 @@ static void svdsolve(Solve &s, const Operator &A, const Block &found, bool small
 }
 
 static void lobpcg(Solve &s, const Operator &A, const Block &found, const Block &vectors, int which, const Block *start,
-                   bool trust_start, uint64_t seed, std::optional<double> atol, Size wanted, const Operator *mass,
+                   bool trust_start, uint64_t seed, std::optional<double> atol, Count wanted, const Operator *mass,
                    const Operator *preconditioner, const Block *constraints)
 {
     Staging staging(*A.context);
@@ -87,7 +85,7 @@ static void lobpcg(Solve &s, const Operator &A, const Block &found, const Block 
     o.trust_start = trust_start;
     o.seed = seed;
     o.atol = positive_or_default("atol", atol);
-    o.wanted = positive_or_default("wanted", wanted);
+    o.wanted = count_or_default("wanted", wanted);
     o.B = raw_of(mass);
     o.preconditioner = raw_of(preconditioner);
     o.constraints = staging.input(constraints);

@@ -1,14 +1,14 @@
 #include "solver.h"
 
 static void exponentiate(Solve &s, const Operator &A, const std::vector<Number> &times, const Block &start,
-                         const Block &result, int phi, bool sums, std::optional<int64_t> basis_size)
+                         const Block &result, int phi, bool sums, Count basis_size)
 {
     Staging staging(*A.context);
     const ritz_block v = staging.input(&start), y = staging.output(&result);
     std::vector<ritz_column_report> columns(v.cols);
     auto o = s.options<ritz_exponentiate_options>();
     o.phi = phi;
-    o.basis_size = positive_or_default("basis_size", basis_size);
+    o.basis_size = count_or_default("basis_size", basis_size);
     o.columns = columns.data();
     const auto *t = (const ritz_complex *)times.data();
     s.run(*A.context, staging, [&] {

@@ -1,20 +1,20 @@
 #include "solver.h"
 
 static void describe(LinearOptions *self, int method, const Operator *preconditioner, bool positive_definite,
-                     Number shift, std::optional<int64_t> restart, bool flexible, double damping, bool mixed_precision,
-                     std::optional<double> rtol, std::optional<int64_t> max_iterations)
+                     Number shift, Count restart, bool flexible, double damping, bool mixed_precision,
+                     std::optional<double> rtol, Count max_iterations)
 {
     ritz_linsolve_options &o = (new (self) LinearOptions{})->options;
     o.method = (ritz_linsolve_method)method;
     o.preconditioner = raw_of(preconditioner);
     o.positive_definite = positive_definite;
     o.shift = to_c(shift);
-    o.restart = positive_or_default("restart", restart);
+    o.restart = count_or_default("restart", restart);
     o.flexible = flexible;
     o.damping = damping;
     o.mixed_precision = mixed_precision;
     o.rtol = positive_or_default("rtol", rtol);
-    o.max_iterations = positive_or_default("max_iterations", max_iterations);
+    o.max_iterations = count_or_default("max_iterations", max_iterations);
 }
 
 /* Returns the name of the method that ran. */

@@ -1,5 +1,20 @@
 #include "solver.h"
 
+#include <cmath>
+
+double positive_or_default(const char *name, std::optional<double> value)
+{
+    if (value && !(*value > 0)) throw std::invalid_argument(std::string(name) + " must be positive, or None");
+    return value.value_or(0);
+}
+
+int64_t count_or_default(const char *name, Count value)
+{
+    const double count = positive_or_default(name, value);
+    if (count != std::floor(count)) throw std::invalid_argument(std::string(name) + " must be a whole number");
+    return (int64_t)std::min(count, 0x1p53);
+}
+
 int Solve::watch(void *user, const ritz_progress *now)
 {
     Solve &s = *(Solve *)user;
@@ -34,10 +49,10 @@ template <class T> static nb::bytes bytes_of(const std::vector<T> &items)
     return nb::bytes(items.data(), items.size() * sizeof(T));
 }
 
-static void prepare(Solve *self, std::optional<double> rtol, std::optional<int64_t> max_iterations, bool fixed_budget,
+static void prepare(Solve *self, std::optional<double> rtol, Count max_iterations, bool fixed_budget,
                     nb::object monitor, nb::object progress)
 {
-    new (self) Solve{positive_or_default("rtol", rtol), positive_or_default("max_iterations", max_iterations),
+    new (self) Solve{positive_or_default("rtol", rtol), count_or_default("max_iterations", max_iterations),
                      fixed_budget, std::move(monitor), std::move(progress)};
 }
 

@@ -7,11 +7,11 @@
 #include <chrono>
 
 /* Zero, which the library reads as its default, stands for None. */
-template <class T> T positive_or_default(const char *name, std::optional<T> value)
-{
-    if (value && !(*value > 0)) throw std::invalid_argument(std::string(name) + " must be positive, or None");
-    return value.value_or(0);
-}
+double positive_or_default(const char *name, std::optional<double> value);
+
+/* A count may be written as 1e5. */
+using Count = std::optional<double>;
+int64_t count_or_default(const char *name, Count value);
 
 /* One solve: the options that all solvers have, then its monitor, and in the end its outcome. */
 struct Solve {

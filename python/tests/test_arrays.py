@@ -220,3 +220,9 @@ def test_gpu_arrays_are_refused_on_the_cpu(streaming_lib):
         ritz.linsolve(ritz.Operator(definite(N)), b)
     with pytest.raises(ValueError, match="on a GPU"):
         ritz.linsolve(lambda x: b, random(N))
+
+
+def test_a_nest_may_start_with_a_number():
+    x = ritz.linsolve(lambda v: [2 * v[0], 4 * v[1]], [1.0, np.ones(2)]).x
+    assert_close(x[0], 0.5)
+    assert_close(x[1], np.full(2, 0.25))

@@ -3,6 +3,8 @@
 import multiprocessing
 import pickle
 import signal
+import subprocess
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -145,6 +147,30 @@ def test_a_forked_child_can_solve_on_several_threads():
     assert child.exitcode == 0
 
 
+LEAVES_A_SOLVE_RUNNING = """
+import threading, numpy as np, ritz
+d, running = np.logspace(0, 6, 400), threading.Event()
+def solve():
+    while True:
+        ritz.linsolve({operator}, np.ones(400), max_iterations=20, fixed_budget=True)
+        running.set()
+threading.Thread(target=solve, daemon=True).start()
+running.wait()
+"""
+
+
+@pytest.mark.parametrize("operator", ["np.diag(d)", "lambda x: np.sort(np.tile(x, 9))[:400] * 0 + d * x"])
+def test_python_may_exit_while_a_daemon_thread_solves(operator):
+    subprocess.run([sys.executable, "-c", LEAVES_A_SOLVE_RUNNING.format(operator=operator)], check=True, timeout=60)
+
+
+def test_options_take_the_numbers_that_people_write():
+    a, b = definite(20), random(20)
+    stopped = ritz.linsolve(a, b, max_iterations=3e0, fixed_budget=np.True_, hermitian=np.False_, restart=np.int8(9))
+    assert (stopped.iterations, stopped.method) == (3, "gmres")
+    assert ritz.linsolve(ritz.Operator(a), b, max_iterations=10**30, hermitian=0).method == "gmres"
+
+
 A, B = definite(6), random(6)
 REFUSALS = [
     (lambda: ritz.linsolve(A, B[:5]), ValueError, r"b has the shape \(5,\), but .* 6 numbers"),
@@ -155,6 +181,7 @@ REFUSALS = [
     (lambda: ritz.linsolve(A, B, method="sor"), ValueError, "method is 'sor'"),
     (lambda: ritz.linsolve(A, B, rtol=0), ValueError, "rtol must be positive"),
     (lambda: ritz.linsolve(A, B, max_iterations=0), ValueError, "max_iterations must be positive"),
+    (lambda: ritz.linsolve(A, B, restart=2.5), ValueError, "restart must be a whole number"),
     (lambda: ritz.linsolve(A, B, shifts=[1j]), ValueError, "real numbers"),
     (lambda: ritz.linsolve(A, B, device="tpu"), ValueError, "tpu"),
     (lambda: ritz.linsolve(A, B.astype(np.longdouble)), TypeError, "cannot take"),
@@ -175,6 +202,8 @@ REFUSALS = [
     (lambda: ritz.eigsolve(A, 1, "largest", target=1), ValueError, "target"),
     (lambda: ritz.eigsolve(A, target=1, inner={"tol": 1}), ValueError, "unknown option 'tol'"),
     (lambda: ritz.eigsolve(lambda x: x), ValueError, "like="),
+    (lambda: ritz.eigsolve(lambda x: x, like=6), TypeError, "like is 6, but must be a vector"),
+    (lambda: ritz.Operator(lambda x: x, like=(2, 3)), TypeError, r"such as np.zeros\(\(2, 3\)\)"),
     (lambda: ritz.svdsolve(lambda x: x), ValueError, "adjoint"),
     (lambda: ritz.Operator(lambda x: x), ValueError, "like= or shape="),
     (lambda: ritz.Operator(1j * A, dtype=float), ValueError, "drop"),

@@ -200,3 +200,30 @@ def test_reading_a_file(tmp_path):
     assert_close(ritz.eigsolve(A).values, np.linalg.eigvalsh(definite(N))[:1], np.float32)
     with pytest.raises(OSError, match=r"missing\.mtx"):
         ritz.read(tmp_path / "missing.mtx")
+
+
+def test_operators_sum_like_numbers():
+    a, b, x = general(N), definite(N), random(N)
+    assert_close(sum([ritz.Operator(a), ritz.Operator(b)]) @ x, (a + b) @ x)
+
+
+def weighted(v):
+    return {"up": 2 * v["up"], "down": 3 * v["down"]}
+
+
+@pytest.mark.parametrize(
+    "combine",
+    [
+        lambda A, B, v: A + B,
+        lambda A, B, v: A @ B,
+        lambda A, B, v: ritz.eigsolve(A, mass=B),
+        lambda A, B, v: ritz.lobpcg(weighted, 1, like=v, mass=B),
+        lambda A, B, v: ritz.linsolve(weighted, v, preconditioner=B),
+    ],
+)
+def test_operators_that_order_their_keys_differently_do_not_meet(combine):
+    v = {"up": np.ones(4), "down": np.ones(4)}
+    A, same, other = (ritz.Operator(weighted, like=like, hermitian=True) for like in (v, v, dict(reversed(v.items()))))
+    combine(A, same, v)
+    with pytest.raises(ritz.InvalidArgument, match="key order"):
+        combine(A, other, v)
