@@ -9,26 +9,26 @@ Return `vals, vecs, info`, as [`eigsolve`](@ref) does, for the smallest (`:SR`) 
 # Keywords
 - `B`: Hermitian and positive definite. Default: the identity
 - `preconditioner`: multiplies by something near the inverse of `A`; a `Factorization` divides
-- `start`: a list of vectors, or the columns of a matrix, in place of `x₀`. Any beyond `howmany` speed up the others
+- `start`: a vector, a list of them or the columns of a matrix, in place of `x₀`. Any beyond `howmany` speed up the rest
 - `constraints`: likewise, vectors to which the results stay orthogonal, such as earlier eigenvectors
 - `tol`: a bound on `norm(A*x - λ*B*x) / norm(B*x)`; or `atol` and `rtol`. Default: `rtol = eps(T)^(2/3)`, or rounding
 - `maxiter`: the most iterations
 - `verbosity`, `seed`: as for `eigsolve`
 """
-function lobpcg(f, arguments...; B=nothing, preconditioner=nothing, start=nothing, constraints=(), tol=nothing,
+function lobpcg(f, arguments...; B=nothing, preconditioner=nothing, start=nothing, constraints=nothing, tol=nothing,
                 atol=nothing, rtol=nothing, maxiter=nothing, verbosity=1, seed=0)
     @nospecialize
     A, mass, M = as_operator(f), as_operator(B), as_preconditioner(preconditioner)
     (; x₀) = request = read_request(A, :SR, arguments)
-    guesses, fixed = listed(something(start, request.is_start ? Any[x₀] : [])), listed(constraints)
+    guesses, fixed = listed(something(start, request.is_start ? Any[x₀] : []), x₀), listed(constraints, x₀)
     T = working_type(entry_type(A), common_type(Any[x₀, guesses..., fixed...]))
     s = Spaces(A, x₀, type_for(mass, x₀, T), type_for(M, x₀, T))
     settings = Settings(Tolerance(s.T, tol, atol, rtol), nothing, step_limit(maxiter, 1), verbosity, seed)
     return block_eigenpairs(Pencil(A, mass, M, guesses, fixed, all(isnothing, (tol, atol, rtol))), s, request, settings)
 end
 
-listed(vectors) = collect(Any, vectors)
-listed(X::AbstractMatrix{<:Number}) = members(X, true)
+listed(vectors, _) = collect(Any, something(vectors, ()))
+listed(X::AbstractArray{<:Number}, x₀) = members(X, X isa AbstractMatrix && x₀ isa AbstractVector)
 
 struct Pencil
     A::Operator

@@ -42,6 +42,7 @@ mutable struct Operator
 end
 
 Operator(A; ishermitian=nothing) = Operator(action(A), nothing, ishermitian, true)
+Operator(A::Operator; ishermitian=A.ishermitian) = Operator(A.action, A.like, ishermitian, true)
 Operator(f, x₀; ishermitian=nothing, inplace=false) = Operator(inplace ? in_place(f) : action(f), x₀, ishermitian, true)
 
 as_operator(A::Operator) = A
@@ -72,10 +73,11 @@ known_size(A::Operator) = applicable(size, source(A.action)) ? size(source(A.act
 Base.size(A::Operator) = @something known_size(A) throw(ArgumentError("a function has no size until it gets a vector"))
 Base.size(A::Operator, dimension::Integer) = get(size(A), dimension, 1)
 
-"The type of an operator's entries. `Bool`, which promotes to anything, stands for an unknown one."
+"The type of an operator's entries, or of a function's `x₀`. `Bool`, which promotes to anything, stands for no type."
 function entry_type(A::Operator)
     object = source(A.action)
-    return !isnothing(object) && eltype(object) <: Number ? eltype(object) : Bool
+    isnothing(object) && return isnothing(A.like) ? Bool : number_type(layout(A.like))
+    return eltype(object) <: Number ? eltype(object) : Bool
 end
 
 "The declaration for a method that needs a Hermitian operator: entries are checked, and functions trusted."

@@ -20,6 +20,8 @@ end
     _, lowest, _ = lobpcg(A, 2)
     @test lobpcg(A, 2; constraints=lowest)[1] ≈ lobpcg(A, 2; constraints=stack(lowest))[1] ≈ exact[3:4]
     @test lobpcg(A, 1; start=complex.(lowest))[1] ≈ exact[1:1]
+    @test lobpcg(A, 1; start=ones(100), constraints=lowest[1])[1] ≈ exact[2:2]
+    @test lobpcg(X -> A * X + X * A, ones(100, 100), 1; start=lowest[1] * lowest[1]')[1] ≈ 2 * exact[1:1]
     @test (@test_logs (:warn,) lobpcg(A, 2; maxiter=2))[3].converged == 0
     @test_throws "not Hermitian" lobpcg(triu(A), 1)
 end

@@ -58,3 +58,11 @@ end
         @test startswith(repr(op), "Ritz.Operator(")
     end
 end
+
+@testset "an Operator remembers its x₀" begin
+    H, b = hermitian(ComplexF64, 20), randn(20)
+    op = Ritz.Operator((y, x) -> mul!(y, H, x), complex(b); ishermitian=true, inplace=true)
+    @test op * b ≈ H * b
+    @test exponentiate(op, -im, b)[1] ≈ cis(-H) * b
+    @test eigsolve(Ritz.Operator(op), 1, :SR)[1]::Vector{Float64} ≈ eigvals(H)[1:1]
+end
