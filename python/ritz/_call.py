@@ -25,6 +25,7 @@ class Source:
     domain: Layout | None = None
     range: Layout | None = None
     context: Context | None = None
+    is_function = False
 
     def build(self, call: "Call", layout: Layout, hermitian: bool | None) -> _core.Operator:
         """What the operator goes on reading is added to `call.held`."""
@@ -39,13 +40,15 @@ class TurnedComplex(TypeError):
         self.call = call
 
 
-def _context_asked_for(device: str | None, home: Context | None, on_gpu: Kind | None, lasting: bool) -> Context:
+def _context_asked_for(
+    device: str | None, home: Context | None, on_gpu: Kind | None, lasting: bool, calls_numpy: bool
+) -> Context:
     """A name without a number means the GPU that the operands are on."""
     if home:
         if device not in (None, "auto", home.device, home.device.partition(":")[0]):
             raise InvalidArgument(f"the device is {device}, but an Operator was built on {home.device}")
         return home
-    return _context_for(on_gpu.device if on_gpu and device in (None, "auto", "cuda") else device, lasting)
+    return _context_for(on_gpu.device if on_gpu and device in (None, "auto", "cuda") else device, lasting, calls_numpy)
 
 
 class Call(Exchange):
@@ -81,7 +84,8 @@ class Call(Exchange):
                     self.streaming = kind
 
         if not home or not (device is None or device is home):
-            home = _context_asked_for(None if device is None else str(device), home, on_gpu, lasting)
+            calls_numpy = any(s.is_function and (s.kind or first or NUMPY) is NUMPY for s in sources if s)
+            home = _context_asked_for(None if device is None else str(device), home, on_gpu, lasting, calls_numpy)
         if on_gpu and on_gpu.device != home.device:
             raise InvalidArgument(f"a {on_gpu.name} array is on {on_gpu.device}, but the work runs on {home.device}")
         self.context, self.leader, self.must_wait, self.lasting = home, None, False, lasting

@@ -20,6 +20,8 @@ Apply = Callable[..., Any]
 
 
 class Function(Source):
+    is_function = True
+
     def __init__(
         self,
         apply: Apply,

@@ -74,25 +74,28 @@ class Context:
 
 _entered: ContextVar[tuple[Context, ...]] = ContextVar("entered", default=())
 _shared: dict[str, Context] = {}
-_of_thread = threading.local()
+_of_thread, _serial_of_thread = threading.local(), threading.local()
 
 
-def _kept(contexts: dict[str, Context], name: str) -> Context:
+def _kept(contexts: dict[str, Context], name: str, threads: int | None = None) -> Context:
     if name not in contexts:
-        made = Context(name)
+        made = Context(name, threads=threads)
         contexts[name] = made if name.startswith("cpu:") else contexts.setdefault(made.device, made)
     return contexts[name]
 
 
-def _context_for(name: str | None, lasting: bool) -> Context:
+def _context_for(name: str | None, lasting: bool, calls_numpy: bool) -> Context:
     """The context of the named device, or for host arrays if there is no name.
 
     Operators that last live in shared contexts, so that any two can be combined. Work that leaves nothing behind runs
-    in its thread's own, so that threads do not wait for each other.
+    in its thread's own, so that threads do not wait for each other. If it calls NumPy it gets a single CPU thread:
+    OpenMP's idle ones would spin on the cores that NumPy's BLAS needs.
     """
     for context in reversed(_entered.get()):
         if name in (None, context.device, context.device.partition(":")[0]):
             return context
+    if calls_numpy and not lasting and name in (None, "cpu"):
+        return _kept(vars(_serial_of_thread), "cpu", threads=1)
     is_shared = lasting or threading.get_ident() == threading.main_thread().ident
     return _kept(_shared if is_shared else vars(_of_thread), name or "cpu")
 

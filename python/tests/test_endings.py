@@ -1,6 +1,7 @@
 """Failures, interruptions, monitors, threads and what results show."""
 
 import multiprocessing
+import os
 import pickle
 import signal
 import subprocess
@@ -145,6 +146,21 @@ def test_a_forked_child_can_solve_on_several_threads():
     child.start()
     child.join(60)
     assert child.exitcode == 0
+
+
+COUNTS_THREADS = """
+import os, numpy as np, ritz
+def started(**options):
+    before = len(os.listdir("/proc/self/task"))
+    ritz.linsolve(lambda x: 2 * x, np.ones(200_000), **options)
+    return len(os.listdir("/proc/self/task")) - before
+assert started() == 0
+assert started(device=ritz.Context("cpu", threads=2)) > 0
+"""
+
+
+def test_a_numpy_function_has_the_cores_to_itself():
+    subprocess.run([sys.executable, "-c", COUNTS_THREADS], check=True, env=os.environ | {"OMP_NUM_THREADS": "2"})
 
 
 LEAVES_A_SOLVE_RUNNING = """
