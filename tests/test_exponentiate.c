@@ -299,6 +299,17 @@ static void launches_do_not_grow_with_the_columns(fixture *f)
     }
 }
 
+static void a_false_promise_of_symmetry_is_refused(fixture *f)
+{
+    for (int64_t n = 5; n <= N; n += N - 5) { /* with a basis that fills the space, and without */
+        ritz_operator *A;
+        own_operator(ritz_operator_scale(csr_operator(f, chain(f->type, n)), (ritz_complex){0, -1}, &A), &A);
+        EXPECT_OK(ritz_operator_set_hermitian(A, true));
+        const ritz_block v = upload(f, random_matrix(f->type, n, 1));
+        EXPECT_REFUSED(ritz_exponentiate(A, (ritz_complex){1, 0}, v, new_block(f, f->type, n, 1), NULL, NULL));
+    }
+}
+
 static void bad_arguments_are_refused(fixture *f)
 {
     ritz_operator *A = csr_operator(f, chain(RITZ_F64, N));
@@ -343,6 +354,7 @@ int main(void)
         TEST(bad_numbers_and_failing_callbacks_are_named, ALL_TYPES),
         TEST(a_warm_call_allocates_and_uploads_nothing_and_replays_its_graphs, ALL_TYPES),
         TEST(launches_do_not_grow_with_the_columns, ALL_TYPES),
+        TEST(a_false_promise_of_symmetry_is_refused, COMPLEX_TYPES),
         TEST(bad_arguments_are_refused, ONE_TYPE),
     };
     return run_suite(EVERY_BACK_END, tests, COUNT(tests));

@@ -44,6 +44,9 @@ RITZ_API const char *ritz_message(const ritz_context *ctx);
  * stream. Inside a callback this does nothing, since calls there belong on the stream that the callback was given. */
 RITZ_API ritz_status ritz_context_set_stream(ritz_context *ctx, void *stream);
 
+/* Changes the number of CPU threads, as for a solve whose callback has threads of its own. */
+RITZ_API ritz_status ritz_context_set_threads(ritz_context *ctx, int threads);
+
 /* Waits for all queued work. */
 RITZ_API ritz_status ritz_synchronize(ritz_context *ctx);
 

@@ -40,21 +40,19 @@ class TurnedComplex(TypeError):
         self.call = call
 
 
-def _context_asked_for(
-    device: str | None, home: Context | None, on_gpu: Kind | None, lasting: bool, calls_numpy: bool
-) -> Context:
+def _context_asked_for(device: str | None, home: Context | None, on_gpu: Kind | None, lasting: bool) -> Context:
     """A name without a number means the GPU that the operands are on."""
     if home:
         if device not in (None, "auto", home.device, home.device.partition(":")[0]):
             raise InvalidArgument(f"the device is {device}, but an Operator was built on {home.device}")
         return home
-    return _context_for(on_gpu.device if on_gpu and device in (None, "auto", "cuda") else device, lasting, calls_numpy)
+    return _context_for(on_gpu.device if on_gpu and device in (None, "auto", "cuda") else device, lasting)
 
 
 class Call(Exchange):
     """Use it in a `with` statement, which holds the context and puts it on the caller's stream."""
 
-    __slots__ = ("bar", "held", "kind", "lasting", "streaming", "token", "type")
+    __slots__ = ("bar", "calls_numpy", "held", "kind", "lasting", "made_way", "streaming", "token", "type")
 
     def __init__(
         self,
@@ -67,13 +65,15 @@ class Call(Exchange):
     ) -> None:
         home = device if isinstance(device, Context) else None
         first = on_gpu = self.streaming = None
-        letters = ""
+        letters, self.calls_numpy = "", False
         for operand in (*vectors, *sources):
             if operand is None:
                 continue
             letters += operand.type
             kind, context = operand.kind, operand.context
             first, home = first or kind, home or context
+            if operand.is_function and (kind or first or NUMPY) is NUMPY:
+                self.calls_numpy = True
             if context and context is not home:
                 raise InvalidArgument(f"an Operator belongs to {context}, but the work runs in another, {home}")
             if kind and kind.gpu is not None:
@@ -84,8 +84,7 @@ class Call(Exchange):
                     self.streaming = kind
 
         if not home or not (device is None or device is home):
-            calls_numpy = any(s.is_function and (s.kind or first or NUMPY) is NUMPY for s in sources if s)
-            home = _context_asked_for(None if device is None else str(device), home, on_gpu, lasting, calls_numpy)
+            home = _context_asked_for(None if device is None else str(device), home, on_gpu, lasting)
         if on_gpu and on_gpu.device != home.device:
             raise InvalidArgument(f"a {on_gpu.name} array is on {on_gpu.device}, but the work runs on {home.device}")
         self.context, self.leader, self.must_wait, self.lasting = home, None, False, lasting
@@ -99,25 +98,31 @@ class Call(Exchange):
 
     def __enter__(self) -> "Call":
         context = self.context
-        if not self.streaming:
-            context._lock.acquire()
-            return self
-        stream, owner = self.streaming.stream()
         context._lock.acquire()
         try:
-            if stream == context._stream[0] and not context._core.is_busy:
-                self.leader = self.streaming
-            elif context._core.move_to_stream(stream) == stream:
-                self.leader = self.streaming
-                if not context._core.is_busy:
-                    context._stream = (stream, owner)
+            self.made_way = context._makes_way
+            if self.streaming:
+                self._follow(self.streaming)
+            if self.calls_numpy != self.made_way:
+                context._make_way(self.calls_numpy)
         except BaseException:
             context._lock.release()
             raise
         return self
 
+    def _follow(self, kind: Kind) -> None:
+        context, (stream, owner) = self.context, kind.stream()
+        if stream == context._stream[0] and not context._core.is_busy:
+            self.leader = kind
+        elif context._core.move_to_stream(stream) == stream:
+            self.leader = kind
+            if not context._core.is_busy:
+                context._stream = (stream, owner)
+
     def __exit__(self, *exception: object) -> None:
         try:
+            if self.calls_numpy != self.made_way:
+                self.context._make_way(self.made_way)
             if self.bar:
                 self.bar.close()
             if self.must_wait:

@@ -23,7 +23,7 @@ class Vectors:
     """
 
     __slots__ = ("count", "form", "kind", "layout", "leaves", "type")
-    context = None
+    context, is_function = None, False
 
     def __init__(self, name: str, value: Any, expected: Layout | None) -> None:
         self.count, self.form = 1, "one"

@@ -18,7 +18,7 @@ class Context:
         device: "cpu", "cuda", "cuda:N", or "auto" for the GPU if one works.
         max_memory: The most memory that the pool holds, in bytes or as "512M". Default: RITZ_MAX_MEMORY, or all.
         max_idle_memory: The most that it keeps between calls. Default: a sixteenth of the device's.
-        threads: CPU threads. Default: OpenMP's.
+        threads: CPU threads. Default: OpenMP's, but one in a call that has a NumPy function.
         max_rhs: The most right-hand sides solved together. Default: RITZ_MAX_RHS, or as many as fit.
     """
 
@@ -36,6 +36,8 @@ class Context:
         self._lock = threading.RLock()
         self._stream: tuple[int, object] = (0, None)  # the last stream must outlive the move to the next
         self.device: str = self._core.describe()["device"]
+        self._threads = 0 if threads else self._core.describe()["threads"]  # zero if the caller has fixed them
+        self._makes_way = False
 
     def __repr__(self) -> str:
         return "<ritz.Context on {device}: {hardware}, {kernels} kernels>".format(**self.info())
@@ -46,6 +48,12 @@ class Context:
 
     def __exit__(self, *exception: object) -> None:
         _entered.set(_entered.get()[:-1])
+
+    def _make_way(self, for_numpy: bool) -> None:
+        """OpenMP's idle threads would spin on the cores that NumPy's BLAS needs, and slow both severalfold."""
+        self._makes_way = for_numpy
+        if self._threads:
+            self._core.set_threads(1 if for_numpy else self._threads)
 
     def info(self) -> dict[str, Any]:
         """The device, its hardware, kernels, BLAS, threads and memory."""
@@ -74,28 +82,25 @@ class Context:
 
 _entered: ContextVar[tuple[Context, ...]] = ContextVar("entered", default=())
 _shared: dict[str, Context] = {}
-_of_thread, _serial_of_thread = threading.local(), threading.local()
+_of_thread = threading.local()
 
 
-def _kept(contexts: dict[str, Context], name: str, threads: int | None = None) -> Context:
+def _kept(contexts: dict[str, Context], name: str) -> Context:
     if name not in contexts:
-        made = Context(name, threads=threads)
+        made = Context(name)
         contexts[name] = made if name.startswith("cpu:") else contexts.setdefault(made.device, made)
     return contexts[name]
 
 
-def _context_for(name: str | None, lasting: bool, calls_numpy: bool) -> Context:
+def _context_for(name: str | None, lasting: bool) -> Context:
     """The context of the named device, or for host arrays if there is no name.
 
     Operators that last live in shared contexts, so that any two can be combined. Work that leaves nothing behind runs
-    in its thread's own, so that threads do not wait for each other. If it calls NumPy it gets a single CPU thread:
-    OpenMP's idle ones would spin on the cores that NumPy's BLAS needs.
+    in its thread's own, so that threads do not wait for each other.
     """
     for context in reversed(_entered.get()):
         if name in (None, context.device, context.device.partition(":")[0]):
             return context
-    if calls_numpy and not lasting and name in (None, "cpu"):
-        return _kept(vars(_serial_of_thread), "cpu", threads=1)
     is_shared = lasting or threading.get_ident() == threading.main_thread().ident
     return _kept(_shared if is_shared else vars(_of_thread), name or "cpu")
 

@@ -33,6 +33,7 @@ class Built(Source):
 
     def __init__(self, core: _core.Operator, call: Call, domain: Layout, range_: Layout) -> None:
         self.core, self.type, self.held = core, core.type, call.held
+        self.is_function = call.calls_numpy
         self.context, self.kind, self.domain, self.range = call.context, call.kind, domain, range_
 
     def build(self, call: Call, layout: Layout, hermitian: bool | None) -> _core.Operator:

@@ -138,6 +138,10 @@ void bind_context(nb::module_ &m)
         .def("move_to_stream", move_to_stream, "stream"_a,
              "Returns the stream in force, which a callback cannot change.")
         .def_prop_ro("is_busy", &Context::is_busy)
+        .def(
+            "set_threads",
+            [](Context &c, int threads) { c.run_briefly([&] { return ritz_context_set_threads(c.raw, threads); }); },
+            "threads"_a)
         .def("synchronize", [](Context &c) { c.run([&] { return ritz_synchronize(c.raw); }); })
         .def("trim", [](Context &c) { c.run([&] { return ritz_trim(c.raw); }); })
         .def("describe", describe, nb::sig("def describe(self) -> dict[str, typing.Any]"))

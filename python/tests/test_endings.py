@@ -150,11 +150,12 @@ def test_a_forked_child_can_solve_on_several_threads():
 
 COUNTS_THREADS = """
 import os, numpy as np, ritz
-def started(**options):
+def started(A=lambda x: 2 * x, **options):
     before = len(os.listdir("/proc/self/task"))
-    ritz.linsolve(lambda x: 2 * x, np.ones(200_000), **options)
+    ritz.linsolve(A, np.ones(200_000), **options)
     return len(os.listdir("/proc/self/task")) - before
 assert started() == 0
+assert started(ritz.Operator(lambda x: 2 * x, shape=200_000, dtype=float).shift(1)) == 0
 assert started(device=ritz.Context("cpu", threads=2)) > 0
 """
 
@@ -220,6 +221,7 @@ REFUSALS = [
     (lambda: ritz.eigsolve(lambda x: x), ValueError, "like="),
     (lambda: ritz.eigsolve(lambda x: x, like=6), TypeError, "like is 6, but must be a vector"),
     (lambda: ritz.Operator(lambda x: x, like=(2, 3)), TypeError, r"such as np.zeros\(\(2, 3\)\)"),
+    (lambda: ritz.exponentiate(lambda x: -1j * A @ x, 1, B, hermitian=True), ValueError, "declared Hermitian"),
     (lambda: ritz.svdsolve(lambda x: x), ValueError, "adjoint"),
     (lambda: ritz.Operator(lambda x: x), ValueError, "like= or shape="),
     (lambda: ritz.Operator(1j * A, dtype=float), ValueError, "drop"),

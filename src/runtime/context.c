@@ -118,6 +118,12 @@ static int64_t requested_max_rhs(ritz_context *ctx, const ritz_context_options *
     return cap > 0 ? cap : INT64_MAX;
 }
 
+static bool check_threads(ritz_context *ctx, int threads)
+{
+    return REQUIRE(ctx, threads > 0 && threads <= MAX_THREADS, "threads is %d, but must be from 1 to %d", threads,
+                   MAX_THREADS);
+}
+
 ritz_status ritz_context_create(const ritz_context_options *options, ritz_context **result)
 {
     if (!result) return RITZ_INVALID_ARGUMENT;
@@ -128,9 +134,7 @@ ritz_status ritz_context_create(const ritz_context_options *options, ritz_contex
     const size_t cap = requested_cap(ctx, &o);
     ctx->max_rhs = requested_max_rhs(ctx, &o);
     ctx->device.threads = o.threads ? o.threads : omp_get_max_threads();
-    if (REQUIRE(ctx, o.threads >= 0 && o.threads <= MAX_THREADS, "threads is %d, but must be from 1 to %d", o.threads,
-                MAX_THREADS))
-        open_device(ctx, &o);
+    if (check_threads(ctx, ctx->device.threads)) open_device(ctx, &o);
     ctx->pool.cap = cap < ctx->device.memory ? cap : ctx->device.memory;
     ctx->pool.idle_cap = o.max_idle_memory ? o.max_idle_memory : ctx->device.memory / 16;
     ctx->pool.host_cap = host_memory_size();
@@ -167,6 +171,14 @@ ritz_status ritz_context_set_stream(ritz_context *ctx, void *stream)
         check_device(ctx, d->ops->move_to_stream(d, stream));
         start_stopwatch(ctx);
     }
+    return end_call(ctx);
+}
+
+ritz_status ritz_context_set_threads(ritz_context *ctx, int threads)
+{
+    if (!ctx) return RITZ_INVALID_ARGUMENT;
+    begin_call(ctx, "context_set_threads");
+    if (check_threads(ctx, threads)) ctx->device.threads = threads;
     return end_call(ctx);
 }
 

@@ -163,6 +163,12 @@ double complex projected_entry(const krylov_bases *b, int64_t p, int64_t i, int6
     return b->A->hermitian ? creal(entry(h, i, 0)) : entry(h, i, 0);
 }
 
+double imaginary_diagonal(const krylov_bases *b, int64_t p, int64_t j)
+{
+    if (b->sequence.three_term) return step_of(b, p, j)->overlap;
+    return cimag(entry((ritz_block){.data = (void *)(step_of(b, p, j) + 1), .type = b->sequence.V.type}, j, 0));
+}
+
 static void assemble_targets(krylov_bases *b)
 {
     ritz_context *ctx = b->A->ctx;

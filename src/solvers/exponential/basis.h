@@ -52,6 +52,9 @@ static inline const krylov_step *step_of(const krylov_bases *b, int64_t p, int64
 /* Entry (i, j) of the projection of A on basis p, for i <= j + 1; and for i >= j - 1 if A is Hermitian. */
 double complex projected_entry(const krylov_bases *b, int64_t p, int64_t i, int64_t j);
 
+/* Of v_j' A v_j, which the projection of a Hermitian A leaves out. */
+double imaginary_diagonal(const krylov_bases *b, int64_t p, int64_t j);
+
 /* Asks for the combination that t describes, with coefficients c for the unit vectors of its basis. */
 void combine_basis(krylov_bases *b, target t, const double complex *c);
 

@@ -326,6 +326,16 @@ static double judge_basis(navigator *n, course *c, int64_t p, double beta)
     return 0;
 }
 
+/* No residual would show a false promise, such as a factor of -i left inside the operator. What is left out must be too
+ * large for rounding, both beside A and over the whole time. */
+static bool check_hermitian(const navigator *n, const course *c, int64_t p)
+{
+    const ritz_operator *A = n->bases.A;
+    const double left_out = A->hermitian ? fabs(imaginary_diagonal(&n->bases, p, c->size - 1)) : 0;
+    return REQUIRE(A->ctx, !(left_out > row_asymmetry(A->type) * fmax(c->norm, 1 / ray_length(n))),
+                   "A is declared Hermitian, but v'Av has the imaginary part %.3g for a unit v", left_out);
+}
+
 bool absorb_step(navigator *n, course *c, int64_t p)
 {
     const krylov_step *step = step_of(&n->bases, p, c->size++);
@@ -339,6 +349,7 @@ bool absorb_step(navigator *n, course *c, int64_t p)
     const bool invariant = step->outcome == CANCELLED_OUT || c->size == n->bases.A->rows;
     const double beta = isnan(step->beta) ? 0 : step->beta; /* NaN where a projection removed all of w */
     c->norm = fmax(c->norm, length_of_product(&n->bases, p, c->size - 1, beta));
+    if (!check_hermitian(n, c, p)) return false;
     c->forecast *= fall_of_error(n, c, beta, c->size);
 
     double length = 0;

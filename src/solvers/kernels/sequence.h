@@ -16,7 +16,7 @@ typedef enum step_outcome {
 typedef struct krylov_step {
     double alpha, beta;
     double length;     /* |w| before the last projection */
-    double overlap;    /* |g| / beta */
+    double overlap;    /* |g| / beta; in an exponential's Lanczos step, which has no g, the imaginary part of alpha */
     double omega[2];   /* Lanczos: estimates of v_j' v_k, for the latest even and the latest odd k */
     int64_t projected; /* columns in the last projection */
     int64_t outcome;

@@ -131,6 +131,7 @@ RITZ_INLINE void exponential_lanczos_finish(const step_args *a, int64_t p, const
                                                                                     : CANCELLED_OUT;
     krylov_step *step = record(a, p, a->j);
     step->alpha = alpha;
+    step->overlap = a->dots[p].im / (record(a, p, a->j - 1)->length * record(a, p, a->j - 1)->length);
     step->beta = beta;
     step->length = a->j ? length : 1;
     step->outcome = outcome;
