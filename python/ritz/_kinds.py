@@ -16,6 +16,7 @@ from ritz.errors import InvalidArgument
 
 Array = Any
 Shape = tuple[int, ...]
+Places = tuple[tuple[int, int, Shape], ...]  # where each array of a nest begins and ends in a column
 
 
 class Kind:
@@ -39,6 +40,9 @@ class Kind:
     def packed_copy(self, x: Array, type_: str) -> Array:
         """In C order."""
         return np.array(x, type_, order="C")
+
+    def split(self, column: Array, places: Places) -> list[Array]:
+        return [column[a:b] if len(shape) == 1 else column[a:b].reshape(shape) for a, b, shape in places]
 
     def export(self, x: Array) -> object:
         """A DLPack capsule, or something that gives one."""
@@ -190,6 +194,10 @@ class Jax(Kind):
             raise InvalidArgument(f"an array is on {place}, but Ritz runs on cpu and cuda")
         self.jax = sys.modules["jax"]
         self.xp, self.place = self.jax.numpy, place
+        # Compiled, these cost a tenth of what they do otherwise.
+        here = self.jax.sharding.SingleDeviceSharding(place)
+        self._zeros = self.jax.jit(self.xp.zeros, static_argnums=(0, 1), out_shardings=here)
+        self._split = self.jax.jit(super().split, static_argnums=1)
         if place.platform == "gpu":
             self.gpu, self.device = place.local_hardware_id, f"cuda:{place.local_hardware_id}"
 
@@ -208,7 +216,10 @@ class Jax(Kind):
         return np.dtype(type_)
 
     def empty(self, shape: Shape, type_: str) -> Array:
-        return self.xp.zeros(shape, self._dtype(type_), device=self.place)
+        return self._zeros(shape, self._dtype(type_))
+
+    def split(self, column: Array, places: Places) -> list[Array]:
+        return list(self._split(column, places))
 
     def packed_copy(self, x: Array, type_: str) -> Array:
         return self.xp.array(x, self._dtype(type_))

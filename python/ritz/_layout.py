@@ -95,7 +95,7 @@ class Layout:
             self.size, self.is_flat = math.prod(tree), len(tree) == 1
             return
         ends = list(accumulate(math.prod(shape) for shape in shapes or ()))
-        self._places = [(slice(a, b), shape) for a, b, shape in zip([0, *ends], ends, shapes or (), strict=False)]
+        self._places = tuple(zip([0, *ends], ends, shapes or (), strict=False))
         self.size, self.is_flat = ends[-1] if ends else 0, False
 
     @staticmethod
@@ -123,5 +123,4 @@ class Layout:
         """The vector that lies in this one-dimensional array."""
         if not isinstance(self.tree, Node):
             return column if self.is_flat else column.reshape(self.tree)
-        parts = [column[rows] if len(shape) == 1 else column[rows].reshape(shape) for rows, shape in self._places]
-        return _assemble(self.tree, iter(parts))
+        return _assemble(self.tree, iter(as_array(column)[0].split(column, self._places)))
