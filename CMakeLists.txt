@@ -9,6 +9,7 @@ if(NOT CMAKE_BUILD_TYPE)
 endif()
 
 option(RITZ_CUDA "Build the CUDA back end, if nvcc is found" ON)
+option(RITZ_LATTICE "Build the lattice QCD module" ON)
 option(RITZ_PROGRAMS "Build the command line, the benchmarks and the examples" ON)
 option(RITZ_PYTHON "Build the Python package, which needs nanobind" OFF)
 option(RITZ_TESTS "Build the tests" ON)

@@ -8,6 +8,10 @@ target_link_libraries(ritz-problems PUBLIC Ritz::ritz m)
 add_executable(ritz-bench main.c eigs.c cg.c linear.c coupled.c lobpcg.c expv.c spectral.c precondition.c apply.c
   views.c)
 target_link_libraries(ritz-bench PRIVATE ritz-problems PkgConfig::Popt PkgConfig::Jansson)
+if(RITZ_LATTICE)
+  target_sources(ritz-bench PRIVATE lattice/stencils.c lattice/support.c)
+  target_compile_definitions(ritz-bench PRIVATE RITZ_LATTICE)
+endif()
 
 add_executable(ritz-demo demo.c)
 target_link_libraries(ritz-demo PRIVATE ritz-problems)

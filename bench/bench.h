@@ -51,4 +51,7 @@ typedef struct bench_case {
 extern const bench_case eigs_cases[], cg_cases[], linear_cases[], coupled_cases[], lobpcg_cases[], expv_cases[],
     spectral_cases[], precondition_cases[], apply_cases[], view_cases[];
 
+/* With the lattice module. */
+extern const bench_case stencil_cases[];
+
 #endif

@@ -12,12 +12,15 @@ set(ritz_flags_baseline -DRITZ_VECTOR_BYTES=16)
 set(ritz_flags_avx2 -DRITZ_VECTOR_BYTES=32 -mavx2 -mfma)
 set(ritz_flags_avx512 -DRITZ_VECTOR_BYTES=64 -mavx512f -mavx512dq -mavx512vl -mavx512bw -mfma)
 
-# ritz_add_kernels(MODULE HEADERS kernels/a.h ... [TYPES f64 ...]) adds kernels from src/MODULE to both libraries.
-# The headers of one call compile together.
+# ritz_add_kernels(MODULE HEADERS kernels/a.h ... [TYPES f64 ...] [ONE_LANE]) adds kernels from src/MODULE to both
+# libraries. The headers of one call compile together. With ONE_LANE they get no vector builds.
 function(ritz_add_kernels module)
-  cmake_parse_arguments(ARG "" "" "HEADERS;TYPES" ${ARGN})
+  cmake_parse_arguments(ARG ONE_LANE "" "HEADERS;TYPES" ${ARGN})
   if(NOT ARG_TYPES)
     set(ARG_TYPES f64 c128 f32 c64)
+  endif()
+  if(ARG_ONE_LANE)
+    set(RITZ_VECTOR_BUILDS "")
   endif()
   list(GET ARG_HEADERS 0 first)
   cmake_path(GET first STEM first)

@@ -56,6 +56,7 @@ static void dispose(ritz_operator *A)
 {
     for (int kind = 0; kind < RELATIONS; kind++)
         if (A->relatives[kind] && A->relatives[kind] != A->origin) dispose(A->relatives[kind]);
+    if (A->methods->release) A->methods->release(A);
     for (int64_t i = A->part_count - 1; i >= 0; i--) let_go(A->parts[i]);
     for (int i = 0; i < A->owned_count; i++) pool_give(A->ctx, A->owned[i]);
     pool_give(A->ctx, A);

@@ -24,6 +24,8 @@ typedef struct operator_methods {
     void (*entries)(const ritz_operator *A, entry_sink sink);
     /* Optional: a new operator. It lives as long as A, so it may point into A's state, but must not hold A. */
     ritz_operator *(*relative)(const ritz_operator *A, relation kind);
+    /* Optional: lets go of what the state holds, beside its parts and its own memory. */
+    void (*release)(ritz_operator *A);
     bool fuses_epilogue; /* otherwise apply may ignore all of it */
     bool takes_complex;  /* otherwise a real operator gets a complex block as real and imaginary columns */
 } operator_methods;
@@ -130,6 +132,16 @@ static inline bool suits_single(double size)
 static inline epilogue plainly(const int32_t *finished)
 {
     return (epilogue){.scale = {1, 0}, .finished = finished};
+}
+
+/* The epilogue of the columns from first on. */
+static inline epilogue epilogue_from(const epilogue *whole, int64_t first, ritz_type type)
+{
+    epilogue e = *whole;
+    if (e.addend.data) e.addend.data = (char *)e.addend.data + first * e.addend.stride * (int64_t)ritz_type_size(type);
+    if (e.dots) e.dots += first;
+    if (e.finished) e.finished += first;
+    return e;
 }
 
 void apply(const ritz_operator *A, ritz_block in, ritz_block out, epilogue then);

@@ -39,10 +39,12 @@ typedef double real;
 #ifdef __CUDACC__
 #define RITZ_INLINE static __device__ __forceinline__
 #define UNROLL _Pragma("unroll")
+#define UNROLL_NONE _Pragma("unroll 1")
 #define ON_GPU 1
 #else
 #define RITZ_INLINE static inline __attribute__((always_inline))
 #define UNROLL _Pragma("GCC unroll 32")
+#define UNROLL_NONE _Pragma("GCC unroll 1")
 #define ON_GPU 0
 #endif
 

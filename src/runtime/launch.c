@@ -13,23 +13,25 @@ static const kernel *find_symbol(ritz_context *ctx, const char *name, const char
 }
 
 /* Names are string literals, so their addresses key the cache. */
-static const struct found_kernel *find_kernel(ritz_context *ctx, const char *name, const char *format, bool crew)
+static const struct found_kernel *find_kernel(ritz_context *ctx, const char *name, const char *format,
+                                              bool has_one_lane)
 {
     const uint64_t hash = ((uintptr_t)name * 8191 + (uintptr_t)format) * 0x9e3779b97f4a7c15U;
     struct found_kernel *entry = &ctx->kernels.entries[(hash >> 32) % KERNEL_CACHE_SIZE];
-    if (entry->name == name && entry->format == format) return entry;
+    if (entry->name == name && entry->format == format && entry->has_one_lane == has_one_lane) return entry;
 
-    const kernel *code = find_symbol(ctx, name, crew && !ctx->device.is_gpu ? "reference" : ctx->device.build, format);
+    const kernel *code =
+        find_symbol(ctx, name, has_one_lane && !ctx->device.is_gpu ? "reference" : ctx->device.build, format);
     const kernel *one_lane = code && code->lanes > 1 ? find_symbol(ctx, name, "reference", format) : code;
     if (!code || !one_lane) return NULL;
-    *entry = (struct found_kernel){name, format, code, one_lane};
+    *entry = (struct found_kernel){name, format, has_one_lane, code, one_lane};
     return entry;
 }
 
 void run_kernel(ritz_context *ctx, const char *name, extent where, const void *args, size_t args_size)
 {
     const struct found_kernel *found =
-        failed(ctx) || !where.columns ? NULL : find_kernel(ctx, name, where.format, where.crew > 0);
+        failed(ctx) || !where.columns ? NULL : find_kernel(ctx, name, where.format, where.one_lane || where.crew > 0);
     if (!found) return;
     if (found->code->args_size != args_size) {
         fail(ctx, RITZ_DEVICE_FAULT, "the kernel %s was compiled for other arguments", name);

@@ -12,6 +12,7 @@ typedef struct extent {
     int64_t most_parts;         /* if set, a cap on the cut of the rows, on which the bits of sums then depend */
     bool uncut;                 /* the columns are work enough, so that no thread need share a column's rows */
     bool in_turn;               /* a group needs the whole cache, so it runs alone rather than beside the others */
+    bool one_lane;              /* on the CPU too, a pack is one number */
     int64_t crew, shared_bytes; /* for a kernel of crew.h: threads for each column, and their shared memory */
 } extent;
 
@@ -20,6 +21,7 @@ enum { KERNEL_CACHE_SIZE = 1024 };
 typedef struct kernel_cache {
     struct found_kernel {
         const char *name, *format;
+        bool has_one_lane;
         const kernel *code, *one_lane;
     } entries[KERNEL_CACHE_SIZE];
 } kernel_cache;

@@ -10,4 +10,12 @@ static __device__ __forceinline__ void await_predecessor()
 #endif
 }
 
+/* Lets the next kernel's blocks start as soon as there is room, and do what needs nothing from this one. */
+static __device__ __forceinline__ void let_successor_start()
+{
+#if __CUDA_ARCH__ >= 900
+    asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+
 #endif

@@ -1,0 +1,9 @@
+/* Lattice QCD: gauge fields, quark fields and Dirac operators. */
+#ifndef RITZ_LATTICE_H
+#define RITZ_LATTICE_H
+
+#include <ritz/dirac.h>
+#include <ritz/field.h>
+#include <ritz/gauge.h>
+
+#endif

@@ -1,0 +1,41 @@
+/* How a stencil reads and writes the components of a site. Part of stencil.h.
+ *
+ * A turn of half the components exchanges the two halves on the way, at no cost. For a spinor that is gamma_5. */
+#ifndef LATTICE_KERNELS_SITE_STORAGE_H
+#define LATTICE_KERNELS_SITE_STORAGE_H
+
+enum { MOST_COMPONENTS = 12 };
+
+RITZ_INLINE int turned(int component, int components, int turn)
+{
+    return 2 * component < components ? component + turn : component - turn;
+}
+
+RITZ_INLINE void read_site(const geometry *g, const char *field, uint32_t site, int components, int turn, pack *to)
+{
+    const scalar *from = (const scalar *)field + offset_of(g, site, components);
+    UNROLL
+    for (int c = 0; c < components; c++) to[c] = load(from, turned(c, components, turn) * stride_of(g));
+}
+
+RITZ_INLINE void write_site(const geometry *g, char *field, uint32_t site, int components, int turn, const pack *from)
+{
+    scalar *to = (scalar *)field + offset_of(g, site, components);
+    UNROLL
+    for (int c = 0; c < components; c++) store_result(to + turned(c, components, turn) * stride_of(g), from[c]);
+}
+
+/* Components [first, end) of the neighbours, in a field that this launch does not write. Returns a factor that they
+ * still lack, which is cheaper to apply after a projection. */
+RITZ_INLINE lanes read_neighbours(const geometry *g, const char *field, const neighbours *n, int components, int turn,
+                                  int first, int end, pack *to)
+{
+    scalar room[MOST_COMPONENTS * LANES];
+    int stride;
+    const scalar *from = in_lane_order(g, (const scalar *)field, n, components, room, &stride);
+    UNROLL
+    for (int c = first; c < end; c++) to[c] = load_constant(from + turned(c, components, turn) * stride);
+    return spread_lanes(1);
+}
+
+#endif

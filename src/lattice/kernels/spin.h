@@ -1,0 +1,103 @@
+/* Spinors, in the basis where gamma_t = diag(1, 1, -1, -1) and gamma_5 exchanges the upper two spins with the lower.
+ * Component 3 s + c has spin s and colour c. A hop in time then reads only half a spinor. */
+#ifndef LATTICE_KERNELS_SPIN_H
+#define LATTICE_KERNELS_SPIN_H
+
+#include "lattice/kernels/stencil.h"
+
+enum { SPINS = 4, HALF_SPINOR = 6, SPINOR = 12, DIRECTIONS = 2 * AXES };
+
+#ifdef RITZ_BUILD
+
+/* i^k z */
+RITZ_INLINE pack times_i_to(int k, pack z)
+{
+    switch (k & 3) {
+    case 0: return z;
+    case 1: return from_parts(-z.im, z.re);
+    case 2: return from_parts(-z.re, -z.im);
+    default: return from_parts(z.im, -z.re);
+    }
+}
+
+/* The upper right block of a spatial gamma matrix is i sigma. Its row s has one entry, i^power, in this spin's column.
+ */
+RITZ_INLINE int partner_spin(int axis, int s)
+{
+    return 2 + (axis == 2 ? s : 1 - s);
+}
+
+RITZ_INLINE int gamma_power(int axis, int s)
+{
+    return axis == 0 ? 1 : axis == 1 ? 2 * s : 1 + 2 * s;
+}
+
+/* The neighbours of a pack of sites, forward and backward along each axis in turn. */
+typedef struct KERNEL_SYMBOL(star) {
+    visit v;
+    neighbours of[DIRECTIONS];
+    lanes in_time[2]; /* twice the boundary's sign, as 1 +- gamma_t is twice a projector */
+} star;
+
+RITZ_INLINE void prepare_star(const geometry *g, link_field U, real boundary, const visit *v, star *s, link_room room)
+{
+    const neighbours here = find_neighbours(g, v, 0, 0);
+    s->v = *v;
+    UNROLL
+    for (int axis = 0; axis < AXES; axis++) {
+        s->of[2 * axis] = find_neighbours(g, v, axis, 1);
+        s->of[2 * axis + 1] = find_neighbours(g, v, axis, -1);
+        stage_link(room, 2 * axis, g, U, v->parity, axis, &here);
+        stage_link(room, 2 * axis + 1, g, U, !v->parity, axis, &s->of[2 * axis + 1]);
+    }
+    s->in_time[0] = 2 * boundary_signs(g, v, TIME, 1, boundary);
+    s->in_time[1] = 2 * boundary_signs(g, v, TIME, -1, boundary);
+}
+
+/* sum += (1 -+ gamma) U psi. The projector has rank two: two spins are transported, and the others follow from them. */
+RITZ_INLINE void hop_in_space(const colour_matrix *u, const pack *psi, lanes factor, int axis, bool backward, pack *sum)
+{
+    UNROLL
+    for (int s = 0; s < 2; s++) {
+        const int partner = partner_spin(axis, s), power = gamma_power(axis, s) + (backward ? 0 : 2);
+        pack half[COLOURS];
+        UNROLL
+        for (int c = 0; c < COLOURS; c++)
+            half[c] = add(psi[COLOURS * s + c], times_i_to(power, psi[COLOURS * partner + c]));
+        UNROLL
+        for (int c = 0; c < COLOURS; c++) {
+            const pack arrived = transported(u, backward, half, c);
+            sum[COLOURS * s + c] = mad_lanes(factor, arrived, sum[COLOURS * s + c]);
+            sum[COLOURS * partner + c] = mad_lanes(factor, times_i_to(4 - power, arrived), sum[COLOURS * partner + c]);
+        }
+    }
+}
+
+RITZ_INLINE void hop_in_time(const colour_matrix *u, const pack *half, lanes factor, bool backward, pack *sum)
+{
+    UNROLL
+    for (int i = 0; i < HALF_SPINOR; i++)
+        sum[i] = mad_lanes(factor, transported(u, backward, half + (i - i % COLOURS), i % COLOURS), sum[i]);
+}
+
+/* sum = H psi, where H adds (1 - gamma_mu) U_mu(x) psi(x + mu) and (1 + gamma_mu) U_mu(x - mu)' psi(x - mu). */
+RITZ_INLINE void hop(const geometry *g, const star *s, link_room room, const char *field, int turn, pack *sum)
+{
+    UNROLL
+    for (int i = 0; i < SPINOR; i++) sum[i] = scale(-1, zero()); /* adding to minus zero is free */
+    UNROLL
+    for (int d = 0; d < DIRECTIONS; d++) {
+        const int axis = d / 2, backward = d % 2, first = axis == TIME && !backward ? HALF_SPINOR : 0;
+        pack psi[SPINOR];
+        const lanes factor =
+            read_neighbours(g, field, &s->of[d], SPINOR, turn, first, axis == TIME ? first + HALF_SPINOR : SPINOR, psi);
+        const colour_matrix u = staged_link(room, d);
+        if (axis == TIME)
+            hop_in_time(&u, psi + first, factor * s->in_time[backward], backward, sum + first);
+        else
+            hop_in_space(&u, psi, factor, axis, backward, sum);
+    }
+}
+
+#endif
+#endif

@@ -1,0 +1,118 @@
+/* The shape of a stencil's launch. It follows from the lattice and the number of items by rule, and changes no bit of
+ * the result: a group of sites whose sums are added together is the same under every shape. */
+#include "lattice/stencil.h"
+
+#include "lattice/kernels/partial_sums.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { WARP = SITES_IN_A_GPU_SUM, REGISTERS_IN_A_MULTIPROCESSOR = 65536 };
+
+/* The greatest that is at most the limit; 1 if there is no other. */
+static uint32_t divisor_up_to(int64_t n, int64_t limit)
+{
+    int64_t d = max64(1, min64(n, limit));
+    while (n % d) d--;
+    return (uint32_t)d;
+}
+
+/* Bricks and slabs of about these sizes, in sites of an xy plane by planes. A run is whole grains, or the plane. */
+static route route_through(const geometry *g, int64_t grain, int64_t run, int64_t depth, int64_t slab_run,
+                           int64_t slab_depth)
+{
+    const int64_t plane = (int64_t)g->extent[0] / 2 * g->extent[1], planes = g->extent[2];
+    if (plane % grain) return (route){(uint32_t)plane, 1, 1, (uint32_t)planes, 1, 0};
+    route r = {.run = divisor_up_to(plane / grain, run / grain) * (uint32_t)grain,
+               .depth = divisor_up_to(planes, depth)};
+    r.runs = divisor_up_to(plane / r.run, slab_run / r.run);
+    r.layers = divisor_up_to(planes / r.depth, slab_depth / r.depth);
+    r.across = (uint32_t)(plane / r.run / r.runs);
+    return r;
+}
+
+static int64_t groups_in(const ritz_context *ctx, const geometry *g, int parity)
+{
+    return ceil_div(g->sites, ctx->device.is_gpu ? SITES_IN_A_GPU_SUM : SITES_IN_A_CPU_SUM) *
+           (parity == BOTH_PARITIES ? 2 : 1);
+}
+
+static extent cpu_launch_for(const ritz_context *ctx, const stencil *s, ritz_type type, sweep *over)
+{
+    const geometry *g = s->g;
+    const int64_t lanes = ctx->device.lanes_bytes / (int64_t)ritz_type_size(ritz_type_real(type)),
+                  row = g->extent[0] / 2;
+    const bool fills_packs = g->image_bits == AXES;
+    int v[3] = {4, 4, 1};
+    if (getenv("RITZ_SHAPE")) sscanf(getenv("RITZ_SHAPE"), "%d,%d,%d", v, v + 1, v + 2);
+    over->route =
+        fills_packs ? route_through(g, row, row, v[2], v[0] * row, v[1]) : route_through(g, INT32_MAX, 0, 0, 0, 0);
+    return (extent){.format = ritz_type_name(type),
+                    .rows = over->groups * SITES_IN_A_CPU_SUM,
+                    .columns = 1,
+                    .depth = (int64_t)20 * s->links * over->columns * s->slices,
+                    .one_lane = tile_of(g) < lanes};
+}
+
+static extent gpu_launch_for(const ritz_context *ctx, const stencil *s, ritz_type type, sweep *over)
+{
+    const int64_t items = (int64_t)over->columns * over->slices;
+    const int64_t site_bytes =
+        s->links * ceil_div((int64_t)s->link_rows * COLOURS * (int64_t)ritz_type_size(type), 16) * 16;
+    int v[5] = {64, items > 1 ? 2 : 1, items >= 2 ? 2 : 1, 256, 16};
+    if (getenv("RITZ_SHAPE")) sscanf(getenv("RITZ_SHAPE"), "%d,%d,%d,%d,%d", v, v + 1, v + 2, v + 3, v + 4);
+    const int64_t team = v[2];
+    over->route = route_through(s->g, WARP, v[0], v[1], v[3], v[4]);
+    const int64_t most_sites =
+        min64(REGISTERS_IN_A_MULTIPROCESSOR / s->registers / team, (int64_t)ctx->device.shared_bytes / site_bytes);
+    const int64_t brick =
+        s->g->extent[0] / 2 * s->g->extent[1] % WARP ? (int64_t)v[0] * v[1] : over->route.run * over->route.depth;
+    over->block_sites = (int32_t)(max64(1, min64(brick, most_sites) / WARP) * WARP);
+    return (extent){.format = ritz_type_name(type),
+                    .rows = 1,
+                    .columns = ceil_div(s->g->sites, over->block_sites) * (over->parity == BOTH_PARITIES ? 2 : 1),
+                    .crew = over->block_sites * team,
+                    .shared_bytes = over->block_sites * site_bytes};
+}
+
+field_view view_of_field(const stencil *s, const stencil_output *o, ritz_block x)
+{
+    if (!x.data) return (field_view){0};
+    const int64_t size = (int64_t)ritz_type_size(x.type),
+                  of_parity = x.rows * size / (o->parity == BOTH_PARITIES ? 2 : 1);
+    return (field_view){x.data, x.stride * size, of_parity / s->slices, o->parity == BOTH_PARITIES ? of_parity : 0};
+}
+
+void run_stencil(ritz_context *ctx, const stencil *s, const stencil_output *o, sweep *over, ending *then,
+                 const void *args, size_t args_size)
+{
+    const epilogue *e = &o->then;
+    const ritz_block out = o->out, addend = {e->addend.data, out.rows, out.cols, e->addend.stride, out.type};
+    const pool_mark scope = pool_open_scope(ctx);
+    *over = (sweep){.g = *s->g,
+                    .parity = o->parity,
+                    .columns = (int32_t)out.cols,
+                    .slices = s->items,
+                    .finished = e->finished,
+                    .sum_count = e->dots ? 2 : 0,
+                    .groups = groups_in(ctx, s->g, o->parity)};
+    *then = (ending){e->scale,
+                     e->weight,
+                     NULL,
+                     view_of_field(s, o, out),
+                     view_of_field(s, o, addend),
+                     view_of_field(s, o, e->dots ? o->dotted : (ritz_block){0})};
+    const int64_t partials = s->items * over->groups;
+    if (e->dots) over->partials = pool_take(ctx, DEVICE_MEMORY, out.cols * partials, sizeof(ritz_complex));
+    run_kernel(ctx, s->kernel, (ctx->device.is_gpu ? gpu_launch_for : cpu_launch_for)(ctx, s, out.type, over), args,
+               args_size);
+    if (e->dots)
+        RUN(ctx, partial_dots, over_sites(RITZ_C128, partials, out.cols, 1),
+            &(partial_dots_args){{over->partials, partials}, e->finished, e->dots});
+    pool_close_scope(ctx, scope);
+}
+
+size_t stencil_memory(const ritz_context *ctx, const geometry *g, int64_t items)
+{
+    return pool_cost(ctx, DEVICE_MEMORY, items * groups_in(ctx, g, BOTH_PARITIES), sizeof(ritz_complex));
+}

@@ -1,0 +1,36 @@
+/* Launching a stencil (kernels/stencil.h). */
+#ifndef LATTICE_STENCIL_H
+#define LATTICE_STENCIL_H
+
+#include "lattice/field.h"
+#include "lattice/kernels/stencil.h"
+#include "linalg/kernels/epilogue.h"
+
+/* What one launch writes. */
+typedef struct stencil_output {
+    int parity; /* or BOTH_PARITIES; the same for every block */
+    ritz_block out;
+    epilogue then;
+    ritz_block dotted; /* what the epilogue's inner products are with */
+} stencil_output;
+
+typedef struct stencil {
+    const char *kernel; /* a literal */
+    const geometry *g;
+    int slices, items; /* in a column; a kernel may take several slices as one item */
+    int links, link_rows, registers;
+} stencil;
+
+/* A block of the same shape as the output, or none if it is empty. */
+field_view view_of_field(const stencil *s, const stencil_output *o, ritz_block x);
+
+/* Fills in the sweep and the ending, which lie in the arguments, and queues the kernel and its sums. */
+void run_stencil(ritz_context *ctx, const stencil *s, const stencil_output *o, sweep *over, ending *then,
+                 const void *args, size_t args_size);
+
+#define RUN_STENCIL(ctx, s, o, args) run_stencil(ctx, s, o, &(args)->over, &(args)->then, args, sizeof *(args))
+
+/* The most that it takes from the pool. */
+size_t stencil_memory(const ritz_context *ctx, const geometry *g, int64_t items);
+
+#endif
