@@ -98,10 +98,10 @@ RITZ_INLINE bool random_links(const random_links_args *a, int64_t group, span ro
 {
     (void)sums;
     const int parity = (int)group / AXES, axis = (int)group % AXES;
-    const real noise = fmin(a->disorder, 1);
+    const real noise = fmin(a->disorder, 1.0);
     FOR_EACH(site, rows) {
         const uint32_t natural = natural_of(&a->g, place_of(&a->g, parity, (uint32_t)site));
-        colour_matrix u = times_identity(1 / fmax(a->disorder, 1));
+        colour_matrix u = times_identity(1 / fmax(a->disorder, 1.0));
         FOR_EACH_COLOUR_PAIR(i, j)
             if (i < 2 && noise > 0)
                 u.at[i][j] = mad_real(noise, normal_number(a->seed, natural, axis, COLOURS * i + j), u.at[i][j]);

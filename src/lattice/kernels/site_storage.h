@@ -6,23 +6,23 @@
 
 enum { MOST_COMPONENTS = 12 };
 
-RITZ_INLINE int turned(int component, int components, int turn)
-{
-    return 2 * component < components ? component + turn : component - turn;
-}
+/* From the first component of a site to another. Each half has one address, and its components follow at fixed steps. */
+#define COMPONENT(first, c, components, turn, stride) \
+    (2 * (c) < (components) ? (first) + (turn) * (stride) + (c) * (stride) \
+                            : (first) + ((components) / 2 - (turn)) * (stride) + ((c) - (components) / 2) * (stride))
 
 RITZ_INLINE void read_site(const geometry *g, const char *field, uint32_t site, int components, int turn, pack *to)
 {
     const scalar *from = (const scalar *)field + offset_of(g, site, components);
     UNROLL
-    for (int c = 0; c < components; c++) to[c] = load(from, turned(c, components, turn) * stride_of(g));
+    for (int c = 0; c < components; c++) to[c] = load(COMPONENT(from, c, components, turn, stride_of(g)), 0);
 }
 
 RITZ_INLINE void write_site(const geometry *g, char *field, uint32_t site, int components, int turn, const pack *from)
 {
     scalar *to = (scalar *)field + offset_of(g, site, components);
     UNROLL
-    for (int c = 0; c < components; c++) store_result(to + turned(c, components, turn) * stride_of(g), from[c]);
+    for (int c = 0; c < components; c++) store_result(COMPONENT(to, c, components, turn, stride_of(g)), from[c]);
 }
 
 /* Components [first, end) of the neighbours, in a field that this launch does not write. Returns a factor that they
@@ -34,7 +34,7 @@ RITZ_INLINE lanes read_neighbours(const geometry *g, const char *field, const ne
     int stride;
     const scalar *from = in_lane_order(g, (const scalar *)field, n, components, room, &stride);
     UNROLL
-    for (int c = first; c < end; c++) to[c] = load_constant(from + turned(c, components, turn) * stride);
+    for (int c = first; c < end; c++) to[c] = load_constant(COMPONENT(from, c, components, turn, stride));
     return spread_lanes(1);
 }
 

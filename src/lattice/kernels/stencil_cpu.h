@@ -33,10 +33,7 @@ static __attribute__((noinline, unused)) void scatter(const geometry *g, const v
 RITZ_INLINE neighbours find_neighbours(const geometry *g, const visit *v, int axis, int distance)
 {
     const uint32_t first = site_of(g, reached(g, v->p, axis, distance)), exchange = first % LANES;
-    neighbours n;
-    n.site = first - exchange;
-    n.exchange = exchange;
-    n.are_scattered = false;
+    neighbours n = {.site = first - exchange, .exchange = exchange};
     if (!fills_packs(g)) scatter(g, v, axis, distance, &n);
     return n;
 }
