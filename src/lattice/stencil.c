@@ -4,10 +4,7 @@
 
 #include "lattice/kernels/partial_sums.h"
 
-#include <stdio.h>
-#include <stdlib.h>
-
-enum { WARP = SITES_IN_A_GPU_SUM, REGISTERS_IN_A_MULTIPROCESSOR = 65536 };
+enum { WARP = SITES_IN_A_GPU_SUM, REGISTERS_IN_A_MULTIPROCESSOR = 65536, SLAB_BYTES = 10 << 20 };
 
 /* The greatest that is at most the limit; 1 if there is no other. */
 static uint32_t divisor_up_to(int64_t n, int64_t limit)
@@ -43,10 +40,7 @@ static extent cpu_launch_for(const ritz_context *ctx, const stencil *s, ritz_typ
     const int64_t lanes = ctx->device.lanes_bytes / (int64_t)ritz_type_size(ritz_type_real(type)),
                   row = g->extent[0] / 2;
     const bool fills_packs = g->image_bits == AXES;
-    int v[3] = {4, 4, 1};
-    if (getenv("RITZ_SHAPE")) sscanf(getenv("RITZ_SHAPE"), "%d,%d,%d", v, v + 1, v + 2);
-    over->route =
-        fills_packs ? route_through(g, row, row, v[2], v[0] * row, v[1]) : route_through(g, INT32_MAX, 0, 0, 0, 0);
+    over->route = fills_packs ? route_through(g, row, row, 1, 4 * row, 4) : route_through(g, INT32_MAX, 0, 0, 0, 0);
     return (extent){.format = ritz_type_name(type),
                     .rows = over->groups * SITES_IN_A_CPU_SUM,
                     .columns = 1,
@@ -54,25 +48,27 @@ static extent cpu_launch_for(const ritz_context *ctx, const stencil *s, ritz_typ
                     .one_lane = tile_of(g) < lanes};
 }
 
+/* Threads of a team share a site's links, and meet in L1 for its site terms. Slabs keep whole planes while eight fit.
+ */
 static extent gpu_launch_for(const ritz_context *ctx, const stencil *s, ritz_type type, sweep *over)
 {
-    const int64_t items = (int64_t)over->columns * over->slices;
-    const int64_t site_bytes =
-        s->links * ceil_div((int64_t)s->link_rows * COLOURS * (int64_t)ritz_type_size(type), 16) * 16;
-    int v[5] = {64, items > 1 ? 2 : 1, items >= 2 ? 2 : 1, 256, 16};
-    if (getenv("RITZ_SHAPE")) sscanf(getenv("RITZ_SHAPE"), "%d,%d,%d,%d,%d", v, v + 1, v + 2, v + 3, v + 4);
-    const int64_t team = v[2];
-    over->route = route_through(s->g, WARP, v[0], v[1], v[3], v[4]);
-    const int64_t most_sites =
-        min64(REGISTERS_IN_A_MULTIPROCESSOR / s->registers / team, (int64_t)ctx->device.shared_bytes / site_bytes);
-    const int64_t brick =
-        s->g->extent[0] / 2 * s->g->extent[1] % WARP ? (int64_t)v[0] * v[1] : over->route.run * over->route.depth;
-    over->block_sites = (int32_t)(max64(1, min64(brick, most_sites) / WARP) * WARP);
+    const geometry *g = s->g;
+    const int64_t items = (int64_t)over->columns * over->slices, size = (int64_t)ritz_type_size(type);
+    const int64_t team = items >= 4 && s->has_site_fields ? 4 : items >= 2 ? 2 : 1;
+    const int64_t link_bytes = s->links * ceil_div((int64_t)s->link_rows * COLOURS * size, 16) * 16;
+    const int64_t threads = min64(team > 1 ? 256 : 128, REGISTERS_IN_A_MULTIPROCESSOR / 2 / s->registers);
+    const int64_t sites =
+        max64(WARP, min64(threads / team, (int64_t)ctx->device.shared_bytes / 3 / link_bytes) / WARP * WARP);
+    const int64_t plane = (int64_t)g->extent[0] / 2 * g->extent[1];
+    const int64_t slab = SLAB_BYTES / (over->columns * s->site_bytes), slab_depth = max64(8, slab / plane);
+    const int64_t run = plane % sites == 0 ? sites : plane % (sites / 2) == 0 ? max64(WARP, sites / 2) : WARP;
+    over->route = route_through(g, WARP, run, sites / run, slab / slab_depth, slab_depth);
+    over->block_sites = (int32_t)(plane % WARP ? sites : (int64_t)over->route.run * over->route.depth);
     return (extent){.format = ritz_type_name(type),
                     .rows = 1,
-                    .columns = ceil_div(s->g->sites, over->block_sites) * (over->parity == BOTH_PARITIES ? 2 : 1),
+                    .columns = ceil_div(g->sites, over->block_sites) * (over->parity == BOTH_PARITIES ? 2 : 1),
                     .crew = over->block_sites * team,
-                    .shared_bytes = over->block_sites * site_bytes};
+                    .shared_bytes = over->block_sites * link_bytes};
 }
 
 field_view view_of_field(const stencil *s, const stencil_output *o, ritz_block x)

@@ -19,6 +19,8 @@ typedef struct stencil {
     const geometry *g;
     int slices, items; /* in a column; a kernel may take several slices as one item */
     int links, link_rows, registers;
+    int64_t site_bytes;   /* of one column, over all its slices */
+    bool has_site_fields; /* which every item reads, such as a clover term */
 } stencil;
 
 /* A block of the same shape as the output, or none if it is empty. */

@@ -117,7 +117,9 @@ void run_wilson_stencil(const ritz_dirac *D, const dirac_step *s, site_term on_h
                            .items = D->slices / flavours,
                            .links = DIRECTIONS,
                            .link_rows = (int)U.rows,
-                           .registers = WILSON_REGISTERS(type == RITZ_C128 ? 8 : 4, flavours)};
+                           .registers = WILSON_REGISTERS(type == RITZ_C128 ? 8 : 4, flavours),
+                           .site_bytes = D->slices * (int64_t)ritz_type_size(type) * SPINOR,
+                           .has_site_fields = on_hop.C || on_hop.N || on_site.C || on_site.N};
     wilson_args args = {.U = U,
                         .boundary = boundary_of(D),
                         .turn = s->dagger ? HALF_SPINOR : 0,

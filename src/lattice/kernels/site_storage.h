@@ -6,8 +6,9 @@
 
 enum { MOST_COMPONENTS = 12 };
 
-/* From the first component of a site to another. Each half has one address, and its components follow at fixed steps. */
-#define COMPONENT(first, c, components, turn, stride) \
+/* From the first component of a site to another. Each half has one address, and its components follow at fixed steps.
+ */
+#define COMPONENT(first, c, components, turn, stride)                      \
     (2 * (c) < (components) ? (first) + (turn) * (stride) + (c) * (stride) \
                             : (first) + ((components) / 2 - (turn)) * (stride) + ((c) - (components) / 2) * (stride))
 
@@ -15,14 +16,14 @@ RITZ_INLINE void read_site(const geometry *g, const char *field, uint32_t site, 
 {
     const scalar *from = (const scalar *)field + offset_of(g, site, components);
     UNROLL
-    for (int c = 0; c < components; c++) to[c] = load(COMPONENT(from, c, components, turn, stride_of(g)), 0);
+    for (int c = 0; c < components; c++) to[c] = load(COMPONENT(from, c, components, turn, tile_of(g)), 0);
 }
 
 RITZ_INLINE void write_site(const geometry *g, char *field, uint32_t site, int components, int turn, const pack *from)
 {
     scalar *to = (scalar *)field + offset_of(g, site, components);
     UNROLL
-    for (int c = 0; c < components; c++) store_result(COMPONENT(to, c, components, turn, stride_of(g)), from[c]);
+    for (int c = 0; c < components; c++) store_result(COMPONENT(to, c, components, turn, tile_of(g)), from[c]);
 }
 
 /* Components [first, end) of the neighbours, in a field that this launch does not write. Returns a factor that they

@@ -29,7 +29,7 @@ RITZ_INLINE void multiply_by_block(const geometry *g, const scalar *block, int f
 {
     UNROLL
     for (int i = 0; i < HALF_SPINOR; i += 2) {
-        const pack two = load_constant(block + i / 2 * stride_of(g));
+        const pack two = load_constant(block + i / 2 * tile_of(g));
         UNROLL
         for (int at = i; at < flavours * HALF_SPINOR; at += HALF_SPINOR) {
             y[at] = from_parts(two.re * x[at].re, two.re * x[at].im);
@@ -40,7 +40,7 @@ RITZ_INLINE void multiply_by_block(const geometry *g, const scalar *block, int f
     for (int i = 1; i < HALF_SPINOR; i++) {
         UNROLL
         for (int j = 0; j < i; j++) {
-            const pack entry = load_constant(block + (HALF_SPINOR / 2 + i * (i - 1) / 2 + j) * stride_of(g));
+            const pack entry = load_constant(block + (HALF_SPINOR / 2 + i * (i - 1) / 2 + j) * tile_of(g));
             UNROLL
             for (int f = 0; f < flavours * HALF_SPINOR; f += HALF_SPINOR) {
                 y[f + i] = mad(entry, x[f + j], y[f + i]);

@@ -56,11 +56,6 @@ RITZ_INLINE lanes boundary_signs(const geometry *g, const visit *v, int axis, in
     return FOR_EACH_LANE(g, v, p, sign_of_path(g, p, axis, distance, boundary));
 }
 
-RITZ_INLINE int stride_of(const geometry *g)
-{
-    return tile_of(g);
-}
-
 /* With a constant exchange, this compiles to shuffles. */
 RITZ_INLINE void exchange_lanes(const scalar *restrict from, int stride, int components, int exchange,
                                 scalar *restrict to)

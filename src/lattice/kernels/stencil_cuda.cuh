@@ -22,19 +22,10 @@ RITZ_INLINE lanes boundary_signs(const geometry *g, const visit *v, int axis, in
 /* A number for each lane's site, such as a staggered phase. */
 #define FOR_EACH_LANE(g, v, p, value) [&](place p) { return (real)(value); }((v)->p)
 
-RITZ_INLINE int stride_of(const geometry *g)
-{
-#ifdef FIXED_TILE
-    return 32;
-#else
-    return tile_of(g);
-#endif
-}
-
 RITZ_INLINE const scalar *in_lane_order(const geometry *g, const scalar *field, const neighbours *n, int components,
                                         scalar *, int *stride)
 {
-    *stride = stride_of(g);
+    *stride = tile_of(g);
     return field + offset_of(g, n->site, components);
 }
 
