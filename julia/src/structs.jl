@@ -165,6 +165,7 @@ end
     damping::Float64 = 0
     sampled_monitor::Bool = true
     monitor_x::Bool = false
+    half_precision::Bool = false
 end
 
 @kwdef struct ExponentiateOptions

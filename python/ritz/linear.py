@@ -36,6 +36,7 @@ def linsolve(
     flexible: bool = False,
     damping: float = 0,
     mixed_precision: bool = False,
+    half_precision: bool = False,
     deflation: Any = None,
     fixed_budget: bool = False,
     monitor: Monitor | None = None,
@@ -62,6 +63,7 @@ def linsolve(
         flexible: The preconditioner may change from call to call, as an inner solve does. GMRES only.
         damping: Minimises |b - Ax|² + damping² |x|².
         mixed_precision: Iterates in single precision, to the same tolerance.
+        half_precision: The same, with vectors stored in 16 bits. For CG and BiCGStab on Dirac operators.
         deflation: Approximate eigenvectors of A. The part of x that they span is found directly.
         fixed_budget: Stops at max_iterations without raising, and skips the final check.
         monitor: Called with a Progress after each iteration.
@@ -91,7 +93,7 @@ def linsolve(
         )
         options = _core.LinearOptions(
             max(code, 0), approximate, bool(positive_definite), complex(shift), restart, bool(flexible), damping,
-            bool(mixed_precision), rtol, max_iterations,
+            bool(mixed_precision), bool(half_precision), rtol, max_iterations,
         )  # fmt: skip
         shape = (rhs.count * len(many), layout.size) if many else rhs.buffer_shape(layout)
         x, target = call.new(call.kind, shape, call.type)

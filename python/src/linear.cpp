@@ -2,7 +2,7 @@
 
 static void describe(LinearOptions *self, int method, const Operator *preconditioner, bool positive_definite,
                      Number shift, Count restart, bool flexible, double damping, bool mixed_precision,
-                     std::optional<double> rtol, Count max_iterations)
+                     bool half_precision, std::optional<double> rtol, Count max_iterations)
 {
     ritz_linsolve_options &o = (new (self) LinearOptions{})->options;
     o.method = (ritz_linsolve_method)method;
@@ -13,6 +13,7 @@ static void describe(LinearOptions *self, int method, const Operator *preconditi
     o.flexible = flexible;
     o.damping = damping;
     o.mixed_precision = mixed_precision;
+    o.half_precision = half_precision;
     o.rtol = positive_or_default("rtol", rtol);
     o.max_iterations = count_or_default("max_iterations", max_iterations);
 }
@@ -49,7 +50,8 @@ void bind_linear(nb::module_ &m)
     nb::class_<LinearOptions>(m, "LinearOptions")
         .def("__init__", describe, "method"_a = 0, "preconditioner"_a = nb::none(), "positive_definite"_a = false,
              "shift"_a = Number(0), "restart"_a = nb::none(), "flexible"_a = false, "damping"_a = 0.0,
-             "mixed_precision"_a = false, "rtol"_a = nb::none(), "max_iterations"_a = nb::none());
+             "mixed_precision"_a = false, "half_precision"_a = false, "rtol"_a = nb::none(),
+             "max_iterations"_a = nb::none());
     m.def("linsolve", linsolve, "solve"_a, "A"_a, "b"_a, "x"_a, "options"_a, "start"_a.none(), "deflation"_a.none(),
           "is_block_cg"_a, "shifts"_a, "monitor_x"_a);
 }

@@ -345,7 +345,8 @@ static bool check_options(ritz_context *ctx, const ritz_linsolve_options *o)
 {
     return REQUIRE(ctx, !o->preconditioner, "a preconditioner would leave the shifts no Krylov space to share") &&
            REQUIRE(ctx, !o->initial_guess, "an initial guess would leave the shifts no Krylov space to share") &&
-           REQUIRE(ctx, !o->mixed_precision && !o->deflation.cols && o->damping == 0 && !o->flexible,
+           REQUIRE(ctx,
+                   !o->mixed_precision && !o->half_precision && !o->deflation.cols && o->damping == 0 && !o->flexible,
                    "this method has no mixed precision, deflation, damping or flexible form") &&
            REQUIRE(ctx, o->shift.im == 0, "the shift must be real") && check_stopping(ctx, o->rtol, o->max_iterations);
 }

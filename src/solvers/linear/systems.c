@@ -23,7 +23,7 @@ static void plan(driver *d, const ritz_operator *A, ritz_type type)
     if (o->rtol == 0) o->rtol = sqrt(ritz_type_epsilon(type));
     if (o->max_iterations <= 0) o->max_iterations = max64(10 * A->cols, 1000);
     const int64_t cycle = min64(o->restart > 0 ? o->restart : DEFAULT_RESTART, min64(A->cols, o->max_iterations));
-    d->mixed = o->mixed_precision && type != single_type(type);
+    d->mixed = (o->mixed_precision || o->half_precision) && type != single_type(type);
     /* Only in CG is a deflation one more step of the same minimisation. */
     d->carries_direction = d->method->resumes && (d->method->needs_definite || !o->deflation.cols);
     d->exact = (linear_system){.A = A,
