@@ -5,5 +5,6 @@
 #include <ritz/dirac.h>
 #include <ritz/field.h>
 #include <ritz/gauge.h>
+#include <ritz/propagator.h>
 
 #endif
