@@ -51,4 +51,13 @@ RITZ_API void ritz_gauge_destroy(ritz_gauge *U);
 /* The extents, and the reals that a link has in double precision. */
 RITZ_API ritz_gauge_options ritz_gauge_describe(const ritz_gauge *U);
 
+/* Means of Re tr / 3, which are 1 for the unit field. */
+typedef struct ritz_plaquette {
+    double plaquette;         /* over all six planes */
+    double spatial, temporal; /* over the three planes without time, and the three with it */
+    double link_trace;
+} ritz_plaquette;
+
+RITZ_API ritz_status ritz_gauge_plaquette(const ritz_gauge *U, ritz_plaquette *means);
+
 #endif

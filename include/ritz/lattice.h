@@ -5,6 +5,7 @@
 #include <ritz/dirac.h>
 #include <ritz/field.h>
 #include <ritz/gauge.h>
+#include <ritz/gauge_file.h>
 #include <ritz/propagator.h>
 
 #endif

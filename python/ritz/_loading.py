@@ -7,12 +7,14 @@ from collections.abc import Iterator
 
 # The package that holds each library: on Debian or Ubuntu, and on conda-forge.
 _PROVIDERS = {
+    "libexpat": ("libexpat1", "libexpat"),
     "libgfortran": ("libgfortran5", "libgfortran"),
     "libgomp": ("libgomp1", "libgomp"),
     "libjansson": ("libjansson4", "jansson"),
     "liblapacke": ("liblapacke", "liblapacke"),
     "libopenblas": ("libopenblas0-openmp", "'libopenblas=*=openmp*'"),
     "libpopt": ("libpopt0", "popt"),
+    "libz": ("zlib1g", "libzlib"),
 }
 
 

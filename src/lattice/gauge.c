@@ -11,19 +11,24 @@ bool check_complex(ritz_context *ctx, const char *name, ritz_type type)
                    ritz_type_name(type));
 }
 
-static bool check_options(ritz_context *ctx, const ritz_gauge_options *o)
+bool check_extents(ritz_context *ctx, ritz_status refusal, const int64_t *L)
 {
-    if (!REQUIRE(ctx, o, "the options, which hold the extents, are NULL")) return false;
-    const int64_t *L = o->extents;
     bool are_even = true;
     double volume = 1;
     for (int axis = 0; axis < AXES; axis++) {
         are_even &= L[axis] > 0 && L[axis] % 2 == 0;
         volume *= (double)L[axis];
     }
-    return REQUIRE(ctx, are_even && volume <= RITZ_MAX_VOLUME,
-                   "the lattice is %" PRId64 " x %" PRId64 " x %" PRId64 " x %" PRId64 ", but %s", L[0], L[1], L[2],
-                   L[3], are_even ? "may have at most 2^28 sites" : "its extents must be even and positive") &&
+    if (!are_even || volume > RITZ_MAX_VOLUME)
+        fail(ctx, refusal, "the lattice is %" PRId64 " x %" PRId64 " x %" PRId64 " x %" PRId64 ", but %s", L[0], L[1],
+             L[2], L[3], are_even ? "may have at most 2^28 sites" : "its extents must be even and positive");
+    return !failed(ctx);
+}
+
+static bool check_options(ritz_context *ctx, const ritz_gauge_options *o)
+{
+    return REQUIRE(ctx, o, "the options, which hold the extents, are NULL") &&
+           check_extents(ctx, RITZ_INVALID_ARGUMENT, o->extents) &&
            REQUIRE(ctx, o->reals == 0 || o->reals == 12 || o->reals == 18, "a link has 12 or 18 reals, not %d",
                    o->reals);
 }
@@ -72,7 +77,7 @@ ritz_gauge *begin_gauge(ritz_context *ctx, const char *name, const ritz_gauge_op
     return REQUIRE(ctx, result, "the result is NULL") ? new_gauge(ctx, options) : NULL;
 }
 
-static void survey(const ritz_gauge *U, double *totals)
+void survey_gauge(const ritz_gauge *U, double *totals)
 {
     ritz_context *ctx = U->ctx;
     double counts[LINK_GROUPS][LINK_COUNTS] = {0}, *on_device = pool_take(ctx, DEVICE_MEMORY, 1, sizeof counts);
@@ -88,7 +93,7 @@ static void check_and_compress(ritz_gauge *U, int reals)
 {
     ritz_context *ctx = U->ctx;
     double links_that_are[LINK_COUNTS] = {0};
-    survey(U, links_that_are);
+    survey_gauge(U, links_that_are);
     if (links_that_are[NOT_FINITE_LINKS] > 0)
         fail(ctx, RITZ_NOT_FINITE, "%.0f links hold NaN or Inf", links_that_are[NOT_FINITE_LINKS]);
     if (!REQUIRE(ctx, reals != 12 || links_that_are[FAR_OFF] == 0,

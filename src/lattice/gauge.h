@@ -49,6 +49,11 @@ static inline extent over_sites(ritz_type type, int64_t sites, int64_t groups, i
     return (extent){.format = ritz_type_name(type), .rows = sites, .columns = groups, .depth = depth, .one_lane = true};
 }
 
+/* Adds to each of the LINK_COUNTS totals. Like the next, it waits. */
+void survey_gauge(const ritz_gauge *U, double *totals);
+ritz_plaquette plaquette_of(const ritz_gauge *U);
+
+bool check_extents(ritz_context *ctx, ritz_status refusal, const int64_t *extents);
 bool check_complex(ritz_context *ctx, const char *name, ritz_type type);
 
 #endif

@@ -74,3 +74,13 @@ bool input_starts_with(const input_file *in, const char *prefix)
 {
     return in->size >= strlen(prefix) && memcmp(in->bytes, prefix, strlen(prefix)) == 0;
 }
+
+void refuse_compressed(ritz_context *ctx, const input_file *in)
+{
+    static const struct {
+        const char *magic, *command;
+    } packers[] = {{"\x1f\x8b", "gunzip, or a .tar.gz with tar -xzf"}, {"BZh", "bunzip2"}, {"\3757zXZ", "unxz"}};
+    for (size_t i = 0; i < sizeof packers / sizeof *packers; i++)
+        if (input_starts_with(in, packers[i].magic))
+            fail(ctx, RITZ_BAD_FILE, "the file is compressed; unpack it with %s", packers[i].command);
+}

@@ -16,4 +16,7 @@ void close_input(const input_file *in);
 
 bool input_starts_with(const input_file *in, const char *prefix);
 
+/* Fails, with the command that unpacks it, if the file is compressed. */
+void refuse_compressed(ritz_context *ctx, const input_file *in);
+
 #endif

@@ -1,22 +1,14 @@
 /* Tells a file's format from its first bytes. */
 #include "matrix/files/formats.h"
 
-static const struct {
-    const char *magic, *advice;
-} other_formats[] = {
-    {"\x1f\x8b", "is compressed; unpack it with gunzip, or a .tar.gz with tar -xzf"},
-    {"BZh", "is compressed; unpack it with bunzip2"},
-    {"\3757zXZ", "is compressed; unpack it with unxz"},
-    {"PK\x03\x04", "is a zip or .npz archive; unpack it with unzip, or save a sparse matrix with scipy.io.mmwrite"},
-    {"\xff\xfe", "is UTF-16 text; convert it with iconv -f UTF-16 -t UTF-8"},
-    {"\xfe\xff", "is UTF-16 text; convert it with iconv -f UTF-16 -t UTF-8"},
-};
-
 static ritz_matrix read_any_format(ritz_context *ctx, const input_file *in)
 {
-    for (size_t i = 0; i < sizeof other_formats / sizeof *other_formats; i++)
-        if (input_starts_with(in, other_formats[i].magic))
-            fail(ctx, RITZ_BAD_FILE, "the file %s", other_formats[i].advice);
+    if (input_starts_with(in, "PK\x03\x04"))
+        fail(ctx, RITZ_BAD_FILE,
+             "the file is a zip or .npz archive; unpack it with unzip, or save a sparse matrix with scipy.io.mmwrite");
+    if (input_starts_with(in, "\xff\xfe") || input_starts_with(in, "\xfe\xff"))
+        fail(ctx, RITZ_BAD_FILE, "the file is UTF-16 text; convert it with iconv -f UTF-16 -t UTF-8");
+    refuse_compressed(ctx, in);
     if (failed(ctx)) return (ritz_matrix){0};
     return input_starts_with(in, NPY_MAGIC) ? read_npy(ctx, in) : read_market(ctx, in);
 }
