@@ -41,7 +41,7 @@ static geometry geometry_for(const ritz_context *ctx, const int64_t *extents)
         g.extent[axis] = (int32_t)(folds ? extents[axis] / 2 : extents[axis]);
         g.fold[axis] = folds ? 1 << g.image_bits++ : 0;
     }
-    g.tile_bits = __builtin_ctzll((uint64_t)g.sites | LARGEST_TILE);
+    g.tile_bits = __builtin_ctzll((uint64_t)g.sites | (ctx->device.is_gpu ? GPU_TILE : CPU_TILE));
     return g;
 }
 

@@ -37,10 +37,10 @@ static int64_t groups_in(const ritz_context *ctx, const geometry *g, int parity)
 static extent cpu_launch_for(const ritz_context *ctx, const stencil *s, ritz_type type, sweep *over)
 {
     const geometry *g = s->g;
-    const int64_t lanes = ctx->device.lanes_bytes / (int64_t)ritz_type_size(ritz_type_real(type)),
-                  row = g->extent[0] / 2;
-    const bool fills_packs = g->image_bits == AXES;
-    over->route = fills_packs ? route_through(g, row, row, 1, 4 * row, 4) : route_through(g, INT32_MAX, 0, 0, 0, 0);
+    const int64_t lanes = ctx->device.lanes_bytes / (int64_t)ritz_type_size(ritz_type_real(type));
+    const int64_t plane = (int64_t)g->extent[0] / 2 * g->extent[1];
+    /* Long runs matter more than slabs, and without every fold a pack may span planes. */
+    over->route = route_through(g, plane, plane, 1, plane, g->image_bits == AXES ? 4 : g->extent[2]);
     return (extent){.format = ritz_type_name(type),
                     .rows = over->groups * SITES_IN_A_CPU_SUM,
                     .columns = 1,

@@ -4,8 +4,8 @@
  * axis whose half is even, and the images of a site are numbered together. They fill the lanes of a vector register, so
  * the neighbours of a pack are a pack too.
  *
- * A field of c components is cut into tiles of up to 32 sites, each holding c runs of one component. The tile divides
- * the number of sites, so there is no padding. */
+ * A field of c components is cut into tiles of a warp or a register of sites, each holding c runs of one component. The
+ * tile divides the number of sites, so there is no padding. */
 #ifndef LATTICE_KERNELS_GEOMETRY_H
 #define LATTICE_KERNELS_GEOMETRY_H
 
@@ -17,7 +17,7 @@
 #define GEOMETRIC static inline
 #endif
 
-enum { AXES = 4, TIME = 3, COLOURS = 3, EVEN = 0, ODD = 1, BOTH_PARITIES = 2, LARGEST_TILE = 32 };
+enum { AXES = 4, TIME = 3, COLOURS = 3, EVEN = 0, ODD = 1, BOTH_PARITIES = 2, GPU_TILE = 32, CPU_TILE = 16 };
 
 typedef struct geometry {
     int32_t extent[AXES]; /* after folding */

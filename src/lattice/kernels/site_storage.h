@@ -12,9 +12,18 @@ enum { MOST_COMPONENTS = 12 };
     (2 * (c) < (components) ? (first) + (turn) * (stride) + (c) * (stride) \
                             : (first) + ((components) / 2 - (turn)) * (stride) + ((c) - (components) / 2) * (stride))
 
+RITZ_INLINE void look_ahead_of(const geometry *g, const char *field, uint32_t site, int components, int turn, int first,
+                               int end)
+{
+    const scalar *at = (const scalar *)field + offset_of(g, site, components);
+    UNROLL
+    for (int c = first; c < end; c++) look_ahead(g, COMPONENT(at, c, components, turn, tile_of(g)), components);
+}
+
 RITZ_INLINE void read_site(const geometry *g, const char *field, uint32_t site, int components, int turn, pack *to)
 {
     const scalar *from = (const scalar *)field + offset_of(g, site, components);
+    look_ahead_of(g, field, site, components, turn, 0, components);
     UNROLL
     for (int c = 0; c < components; c++) to[c] = load(COMPONENT(from, c, components, turn, tile_of(g)), 0);
 }
@@ -22,6 +31,7 @@ RITZ_INLINE void read_site(const geometry *g, const char *field, uint32_t site, 
 RITZ_INLINE void write_site(const geometry *g, char *field, uint32_t site, int components, int turn, const pack *from)
 {
     scalar *to = (scalar *)field + offset_of(g, site, components);
+    look_ahead_of(g, field, site, components, turn, 0, components);
     UNROLL
     for (int c = 0; c < components; c++) store_result(COMPONENT(to, c, components, turn, tile_of(g)), from[c]);
 }
@@ -33,6 +43,7 @@ RITZ_INLINE lanes read_neighbours(const geometry *g, const char *field, const ne
 {
     scalar room[MOST_COMPONENTS * LANES];
     int stride;
+    if (are_far(n)) look_ahead_of(g, field, n->site, components, turn, first, end);
     const scalar *from = in_lane_order(g, (const scalar *)field, n, components, room, &stride);
     UNROLL
     for (int c = first; c < end; c++) to[c] = load_constant(COMPONENT(from, c, components, turn, stride));

@@ -3,7 +3,7 @@
  *     RITZ_INLINE void name_prepare(const name_args *a, const visit *v, name_state *s, link_room room)
  *     RITZ_INLINE void name_apply(const name_args *a, const name_state *s, link_room room, item which, lanes *sums)
  *
- * The first finds the neighbours of a pack of sites and stages their links, in shared memory or in the L1 cache. The
+ * The first finds the neighbours of a pack of sites and stages their links, in shared memory or in the cache. The
  * second is then called for every slice of every column, so links are read once for them all. The arguments hold a
  * sweep named over. stencil_cpu.h and stencil_cuda.cuh have the loops, and the functions whose storage differs. */
 #ifndef LATTICE_KERNELS_STENCIL_H

@@ -1,4 +1,4 @@
-/* The CPU's half of stencil.h. The links of a pack of sites are unpacked once, into lanes, for all its items. */
+/* The CPU's half of stencil.h. Links are unpacked once, into lanes, for all the items. */
 #ifndef LATTICE_KERNELS_STENCIL_CPU_H
 #define LATTICE_KERNELS_STENCIL_CPU_H
 
@@ -7,6 +7,7 @@
 typedef struct neighbours {
     uint32_t site, exchange;
     bool are_scattered;
+    bool are_far; /* so that the packs just visited have not brought them into the cache */
     uint32_t of_lane[LANES];
 } neighbours;
 
@@ -33,7 +34,8 @@ static __attribute__((noinline, unused)) void scatter(const geometry *g, const v
 RITZ_INLINE neighbours find_neighbours(const geometry *g, const visit *v, int axis, int distance)
 {
     const uint32_t first = site_of(g, reached(g, v->p, axis, distance)), exchange = first % LANES;
-    neighbours n = {.site = first - exchange, .exchange = exchange};
+    neighbours n = {
+        .site = first - exchange, .exchange = exchange, .are_far = axis > 1 || axis * distance > 0 || !distance};
     if (!fills_packs(g)) scatter(g, v, axis, distance, &n);
     return n;
 }
@@ -54,6 +56,20 @@ RITZ_INLINE lanes boundary_signs(const geometry *g, const visit *v, int axis, in
     const int32_t end = v->p.at[axis] + distance;
     if (fills_packs(g) && end >= 0 && end < g->extent[axis]) return spread_lanes(1);
     return FOR_EACH_LANE(g, v, p, sign_of_path(g, p, axis, distance, boundary));
+}
+
+/* Processors do not foresee a stencil's many streams, so an access asks for the same components of the next tile. That
+ * more than doubles the speed from memory. */
+RITZ_INLINE void look_ahead(const geometry *g, const scalar *component, int components)
+{
+    const char *later = (const char *)(component + (ptrdiff_t)components * tile_of(g));
+    UNROLL
+    for (size_t line = 0; LANES > 1 && line < LANES * sizeof(scalar); line += 64) __builtin_prefetch(later + line);
+}
+
+RITZ_INLINE bool are_far(const neighbours *n)
+{
+    return n->are_far;
 }
 
 /* With a constant exchange, this compiles to shuffles. */
@@ -118,6 +134,9 @@ static __attribute__((noinline, unused)) void stage_link(link_room room, int slo
     scalar gathered[COLOURS * COLOURS * LANES];
     int stride;
     const scalar *from = in_lane_order(g, links_along(g, U, parity, axis), n, (int)U.rows * COLOURS, gathered, &stride);
+    const scalar *in_field = links_along(g, U, parity, axis) + offset_of(g, n->site, (int)U.rows * COLOURS);
+    for (int e = 0; e < U.rows * COLOURS; e++)
+        look_ahead(g, in_field + (ptrdiff_t)e * tile_of(g), (int)U.rows * COLOURS);
     colour_matrix *u = &room[slot];
     UNROLL
     for (int e = 0; e < COLOURS * COLOURS; e++)
@@ -145,30 +164,50 @@ RITZ_INLINE void add_to_partials(const sweep *s, item which, int64_t group, bool
 }
 
 /* The rows of a launch count each parity's sites in whole groups, so a group has one parity and one thread. */
-#define STENCIL_KERNEL(name, stencil, slots, rows_of_links, registers)                                    \
-    RITZ_INLINE bool name(const stencil##_args *a, int64_t unused, span rows, tally *none)                \
-    {                                                                                                     \
-        (void)unused, (void)none;                                                                         \
-        const sweep *s = &a->over;                                                                        \
-        const int64_t of_parity = s->groups * SITES_IN_A_CPU_SUM / (s->parity == BOTH_PARITIES ? 2 : 1);  \
-        FOR_EACH(row, rows) {                                                                             \
-            const bool is_second = row >= of_parity;                                                      \
-            const uint32_t number = (uint32_t)(row - is_second * of_parity);                              \
-            if (number >= s->g.sites) continue;                                                           \
-            const visit v = visit_at(s, s->parity == BOTH_PARITIES ? is_second : s->parity, number);      \
-            colour_matrix room[slots];                                                                    \
-            stencil##_state state;                                                                        \
-            stencil##_prepare(a, &v, &state, room);                                                       \
-            for (int32_t i = 0; i < s->columns * s->slices; i++) {                                        \
-                const item which = item_at(s, i);                                                         \
-                if (s->finished && s->finished[which.column]) continue;                                   \
-                lanes sums[2] = {spread_lanes(0), spread_lanes(0)};                                       \
-                stencil##_apply(a, &state, room, which, sums);                                            \
-                add_to_partials(s, which, row / SITES_IN_A_CPU_SUM, row % SITES_IN_A_CPU_SUM == 0, sums); \
-            }                                                                                             \
-        }                                                                                                 \
-        return true;                                                                                      \
-    }                                                                                                     \
+typedef struct batch_of_packs {
+    int parity, count;
+    uint32_t first;
+    int64_t group;
+} batch_of_packs;
+
+/* A single item goes a pack at a time, while its links are in L1. Several take turns on as many packs as L2 holds links
+ * for, so that each is read in long runs. */
+#define MOST_PACKS(slots) (SITES_IN_A_CPU_SUM / LANES / (REAL_BYTES / 4) / ((slots) > 8 ? 2 : 1))
+
+RITZ_INLINE batch_of_packs batch_at(const sweep *s, int64_t row, int most)
+{
+    const int64_t of_parity = s->groups * SITES_IN_A_CPU_SUM / (s->parity == BOTH_PARITIES ? 2 : 1);
+    const bool is_second = row >= of_parity;
+    const int64_t first = row - is_second * of_parity, left = (s->g.sites - first) / LANES;
+    return (batch_of_packs){s->parity == BOTH_PARITIES ? is_second : s->parity, (int)(left < most ? left : most),
+                            (uint32_t)first, row / SITES_IN_A_CPU_SUM};
+}
+
+#define STENCIL_KERNEL(name, stencil, slots, rows_of_links, registers)                             \
+    RITZ_INLINE bool name(const stencil##_args *a, int64_t unused, span rows, tally *none)         \
+    {                                                                                              \
+        (void)unused, (void)none;                                                                  \
+        const sweep *s = &a->over;                                                                 \
+        const int32_t items = s->columns * s->slices, packs = items > 1 ? MOST_PACKS(slots) : 1;   \
+        colour_matrix rooms[MOST_PACKS(slots)][slots];                                             \
+        stencil##_state states[MOST_PACKS(slots)];                                                 \
+        for (int64_t row = rows.first; row < rows.end; row += (int64_t)packs * LANES) {            \
+            const batch_of_packs b = batch_at(s, row, packs);                                      \
+            for (int k = 0; k < b.count; k++) {                                                    \
+                const visit v = visit_at(s, b.parity, b.first + k * LANES);                        \
+                stencil##_prepare(a, &v, &states[k], rooms[k]);                                    \
+            }                                                                                      \
+            for (int32_t i = 0; i < items; i++) {                                                  \
+                const item which = item_at(s, i);                                                  \
+                for (int k = 0; k < b.count && !(s->finished && s->finished[which.column]); k++) { \
+                    lanes sums[2] = {spread_lanes(0), spread_lanes(0)};                            \
+                    stencil##_apply(a, &states[k], rooms[k], which, sums);                         \
+                    add_to_partials(s, which, b.group, row % SITES_IN_A_CPU_SUM + k == 0, sums);   \
+                }                                                                                  \
+            }                                                                                      \
+        }                                                                                          \
+        return true;                                                                               \
+    }                                                                                              \
     KERNEL(name, stencil##_args, 1)
 
 #endif

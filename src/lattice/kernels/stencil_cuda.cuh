@@ -22,6 +22,16 @@ RITZ_INLINE lanes boundary_signs(const geometry *g, const visit *v, int axis, in
 /* A number for each lane's site, such as a staggered phase. */
 #define FOR_EACH_LANE(g, v, p, value) [&](place p) { return (real)(value); }((v)->p)
 
+/* A GPU has other warps to run meanwhile. */
+RITZ_INLINE void look_ahead(const geometry *, const scalar *, int)
+{
+}
+
+RITZ_INLINE bool are_far(const neighbours *)
+{
+    return false;
+}
+
 RITZ_INLINE const scalar *in_lane_order(const geometry *g, const scalar *field, const neighbours *n, int components,
                                         scalar *, int *stride)
 {
