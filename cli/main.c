@@ -13,6 +13,9 @@ static const struct {
     {"solve", "solve a linear system A x = b", run_solve},
     {"svd", "find a few singular values and vectors of a matrix", run_svd},
     {"expv", "apply the exponential of a matrix to vectors", run_expv},
+#ifdef RITZ_LATTICE
+    {"gauge", "check a gauge file, give its plaquette, or convert it", run_gauge},
+#endif
     {"info", "show the version, the CPU kernels, the BLAS and the GPUs", run_info},
 };
 
@@ -23,7 +26,7 @@ static void print_usage(FILE *stream)
     fputs("Usage: ritz COMMAND [OPTION...]\n"
           "Krylov solvers for GPUs and CPUs, on Matrix Market and .npy files.\n\n",
           stream);
-    for (int c = 0; c < COMMANDS; c++) fprintf(stream, "  %-8s%s\n", commands[c].name, commands[c].summary);
+    for (int c = 0; c < COMMANDS; c++) fprintf(stream, "  %-12s%s\n", commands[c].name, commands[c].summary);
     fputs("\n'ritz COMMAND --help' lists a command's options, and 'ritz --version' prints the version.\n"
           "Exit status: 0 done, 1 not converged, 2 bad input or usage, 3 out of memory or a device fault.\n",
           stream);

@@ -151,7 +151,7 @@ static void read_all_values(job *j, poptContext popt, const option_table *table,
 
 static void read_operands(job *j, poptContext popt, const char *command, const char **file)
 {
-    if (file && !poptPeekArg(popt)) refuse(j, "%s needs a matrix file; see 'ritz %s --help'", command, command);
+    if (file && !poptPeekArg(popt)) refuse(j, "%s needs a file; see 'ritz %s --help'", command, command);
     if (file && alive(j)) *file = keep_text(j, poptGetArg(popt));
     if (poptPeekArg(popt)) refuse(j, "unexpected argument '%s'; see 'ritz %s --help'", poptPeekArg(popt), command);
 }

@@ -95,6 +95,13 @@ static void print_profile(const ritz_profile *p)
            p->bytes_to_host, (double)p->peak_memory / 0x1p20);
 }
 
+void report_profile(job *j)
+{
+    const ritz_profile profile = ritz_profile_read(j->ctx);
+    if (j->profile && j->json) add_result(j, "profile", profile_json(&profile));
+    if (j->profile && !j->json) print_profile(&profile);
+}
+
 static void add_solver_results(job *j)
 {
     const char *gpu_unused = ritz_context_info(j->ctx).gpu_unused;

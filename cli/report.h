@@ -21,6 +21,9 @@ void mind_rounding(job *j, double magnitude, double residual);
 /* Prints the first line of a table: what the matrix is, and in which precision it was solved. */
 void print_matrix_line(const char *path, const ritz_operator *A);
 
+/* What --profile asks for, from a command that runs no solver. */
+void report_profile(job *j);
+
 /* Prints the JSON object or the summary, and any message. Returns the exit status. */
 int report_ending(job *j);
 

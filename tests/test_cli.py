@@ -127,7 +127,7 @@ def test_stopping_short_exits_with_1_and_keeps_the_answer(device, command):
     ("command_line", "cause"),
     [
         ("eig a.mtx", "'eig' is not a command"),
-        ("eigs", "needs a matrix file"),
+        ("eigs", "needs a file"),
         ("eigs a.mtx a.mtx", "unexpected argument"),
         ("info a.mtx", "unexpected argument"),
         ("eigs a.mtx --colour", "--colour: unknown option"),

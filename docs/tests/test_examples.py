@@ -135,6 +135,17 @@ def save_tridiagonal(name, n, diagonal, beside):
     Path(name).write_text("\n".join(lines) + "\n")
 
 
+def save_gauge_field(name, extents):
+    """A weak field, as a NERSC file of two rows a link."""
+    noise = np.random.default_rng(0).standard_normal((4 * np.prod(extents), 3, 3, 2)) @ [1, 1j]
+    q, r = np.linalg.qr(np.eye(3) + 0.2 * noise)
+    links = (q * np.sign(np.diagonal(r, axis1=1, axis2=2).real)[:, None])[:, :2].astype(">c16").tobytes()
+    lines = ["BEGIN_HEADER", "DATATYPE = 4D_SU3_GAUGE", "FLOATING_POINT = IEEE64BIG"]
+    lines += [f"DIMENSION_{axis} = {extent}" for axis, extent in enumerate(extents, 1)]
+    lines += [f"CHECKSUM = {np.frombuffer(links, '>u4').sum(dtype=np.uint32):x}", "END_HEADER\n"]
+    Path(name).write_bytes("\n".join(lines).encode() + links)
+
+
 @pytest.fixture
 def scratch(tmp_path, monkeypatch):
     """Moves to a folder with the files that examples read."""
@@ -150,6 +161,7 @@ def scratch(tmp_path, monkeypatch):
     save_tridiagonal("mass.mtx", n, 4 / 6, 1 / 6)
     for name in "b.npy", "loads.npy", "psi.npy":
         np.save(name, np.random.default_rng(0).standard_normal(n))
+    save_gauge_field("field.nersc", (4, 4, 4, 8))
 
 
 @pytest.mark.parametrize("examples", list(cases()))
