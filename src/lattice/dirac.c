@@ -17,6 +17,7 @@ static const struct {
 } actions[] = {
     [RITZ_WILSON] = {"Wilson", &wilson_action},
     [RITZ_DOUBLET] = {"doublet", &wilson_action},
+    [RITZ_MOBIUS] = {"Möbius", &mobius_action},
 };
 
 static bool check_parameters(ritz_context *ctx, const ritz_dirac_parameters *p)
@@ -114,12 +115,14 @@ void reduce_to_parity(const ritz_dirac *D, int parity, ritz_block b, ritz_block 
     D->action->step(D, &(dirac_step){.site_weight = 1,
                                      .on_site = INVERSE_TERM,
                                      .x = half_of(b, !parity),
-                                     .to = {!parity, t, .then = plainly(NULL)}});
+                                     .to = {!parity, t, .then = plainly(NULL)},
+                                     .hands_on = true});
     D->action->step(D, &(dirac_step){.hop_weight = D->kappa,
                                      .in = t,
                                      .site_weight = 1,
                                      .x = half_of(b, parity),
-                                     .to = {parity, reduced, .then = plainly(NULL)}});
+                                     .to = {parity, reduced, .then = plainly(NULL)},
+                                     .takes_over = true});
     pool_close_scope(D->ctx, scope);
 }
 

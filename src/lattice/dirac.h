@@ -10,13 +10,17 @@
 typedef enum site_factor { ONE, SITE_TERM, INVERSE_TERM } site_factor;
 
 /* hop_weight on_hop H in + site_weight on_site x; with dagger, H and each factor are their adjoints. in lies on the
- * other parity than the output. Either in or x may be empty. */
+ * other parity than the output. Either in or x may be empty. With both, on_hop is not SITE_TERM, and on_site is the
+ * inverse only if on_hop is too and there is no dagger. */
 typedef struct dirac_step {
     bool dagger;
     double hop_weight, site_weight;
     site_factor on_hop, on_site;
     ritz_block in, x;
     stencil_output to;
+    /* The output is only the in of the next step; and in is such an output. If H begins with a factor within sites, the
+     * first of the two steps may then apply it. */
+    bool hands_on, takes_over;
 } dirac_step;
 
 typedef struct action {
@@ -29,7 +33,6 @@ typedef struct action {
     void (*prepare)(ritz_dirac *D, ritz_type type, int inverted);
     /* Only queues work. */
     void (*step)(const ritz_dirac *D, const dirac_step *s);
-    int step_blocks; /* of the output's shape, that a step takes from the pool */
 } action;
 
 enum { NO_PARITY = -1, MOST_DIRAC_PIECES = 12 };
@@ -43,6 +46,7 @@ struct ritz_dirac {
 
     double kappa;
     int slices;
+    int step_blocks;        /* of the output's shape, that a step takes from the pool */
     double reals_in_a_step; /* of links and site terms, for each site that it writes */
     /* Set if H is anti-Hermitian and A this number, so that M'M = A^2 - H H keeps the parities apart. */
     bool keeps_parities;
@@ -53,7 +57,7 @@ struct ritz_dirac {
     void *owned[MOST_DIRAC_PIECES];
 };
 
-extern const action wilson_action;
+extern const action wilson_action, mobius_action;
 
 /* Makes a piece of the pool live as long as D; NULL once the call has failed. */
 void *dirac_own(ritz_dirac *D, void *memory);

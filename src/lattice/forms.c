@@ -14,12 +14,13 @@ static int other_parity(int parity)
     return parity == BOTH_PARITIES ? parity : !parity;
 }
 
-/* A step on the way, into a new block like its input. */
+/* A step on the way, into a new block like its input, which the next step takes over. */
 static ritz_block step_aside(const dirac_form *f, dirac_step s, int parity, const stencil_output *in_the_end)
 {
     const ritz_block like = in_the_end->out;
     s.to = (stencil_output){parity, take_block(f->D->ctx, like.type, like.rows, like.cols),
                             .then = plainly(in_the_end->then.finished)};
+    s.hands_on = true;
     f->D->action->step(f->D, &s);
     return s.to.out;
 }
@@ -29,7 +30,7 @@ static void apply_matrix(const dirac_form *f, bool dagger, ritz_block in, stenci
 {
     const ritz_dirac *D = f->D;
     const pool_mark scope = pool_open_scope(D->ctx);
-    dirac_step last = {dagger, -D->kappa, 1, ONE, SITE_TERM, in, in, to};
+    dirac_step last = {dagger, -D->kappa, 1, ONE, SITE_TERM, in, in, to, .takes_over = f->parity != BOTH_PARITIES};
     if (f->parity != BOTH_PARITIES) {
         last.in =
             step_aside(f, (dirac_step){dagger, .hop_weight = 1, .on_hop = INVERSE_TERM, .in = in}, !f->parity, &to);
@@ -45,10 +46,11 @@ static void apply_symmetric(const dirac_form *f, ritz_block in, stencil_output t
     const ritz_dirac *D = f->D;
     const dirac_step outer_inverse = {true, .site_weight = 1, .on_site = INVERSE_TERM, .x = in};
     const ritz_block first = f->dagger ? step_aside(f, outer_inverse, f->parity, &to) : in;
-    const ritz_block t =
-        step_aside(f, (dirac_step){f->dagger, .hop_weight = 1, .on_hop = INVERSE_TERM, .in = first}, !f->parity, &to);
-    D->action->step(D,
-                    &(dirac_step){f->dagger, -D->kappa * D->kappa, 1, f->dagger ? ONE : INVERSE_TERM, ONE, t, in, to});
+    const ritz_block t = step_aside(
+        f, (dirac_step){f->dagger, .hop_weight = 1, .on_hop = INVERSE_TERM, .in = first, .takes_over = f->dagger},
+        !f->parity, &to);
+    D->action->step(D, &(dirac_step){f->dagger, -D->kappa * D->kappa, 1, f->dagger ? ONE : INVERSE_TERM, ONE, t, in, to,
+                                     .takes_over = true});
 }
 
 static void apply_normal(const dirac_form *f, ritz_block in, stencil_output to)
@@ -56,7 +58,8 @@ static void apply_normal(const dirac_form *f, ritz_block in, stencil_output to)
     const ritz_dirac *D = f->D;
     if (D->keeps_parities) {
         const ritz_block t = step_aside(f, (dirac_step){.hop_weight = 1, .in = in}, other_parity(f->parity), &to);
-        D->action->step(D, &(dirac_step){false, -1, D->diagonal * D->diagonal, ONE, ONE, t, in, to});
+        D->action->step(D,
+                        &(dirac_step){false, -1, D->diagonal * D->diagonal, ONE, ONE, t, in, to, .takes_over = true});
         return;
     }
     const ritz_block t = take_block(D->ctx, in.type, in.rows, in.cols);
@@ -90,7 +93,7 @@ static int steps_in(const dirac_form *f)
 static size_t form_memory(const ritz_operator *A, ritz_type type, int64_t cols)
 {
     const dirac_form *f = A->state;
-    const int64_t blocks = min64(steps_in(f) - 1, 2) + f->D->action->step_blocks;
+    const int64_t blocks = min64(steps_in(f) - 1, 2) + f->D->step_blocks;
     return bytes_mad((size_t)blocks, block_memory(A->ctx, type, A->rows, cols),
                      stencil_memory(A->ctx, &f->D->U->g, cols * f->D->slices));
 }
@@ -156,7 +159,7 @@ static ritz_operator *new_form(dirac_form f, ritz_type type)
                                                     .hermitian = f.form == RITZ_DIRAC_NORMAL,
                                                     .capturable = true,
                                                     .bytes = scalars * (double)ritz_type_size(type),
-                                                    .launches = steps_in(&f) * (1 + D->action->step_blocks) + 1},
+                                                    .launches = steps_in(&f) * (1 + D->step_blocks) + 1},
                                     sizeof f);
     if (!A) return NULL;
     hold_dirac(D);

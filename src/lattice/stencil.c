@@ -4,7 +4,7 @@
 
 #include "lattice/kernels/partial_sums.h"
 
-enum { WARP = SITES_IN_A_GPU_SUM, REGISTERS_IN_A_MULTIPROCESSOR = 65536, SLAB_BYTES = 10 << 20 };
+enum { WARP = SITES_IN_A_GPU_SUM, REGISTERS_IN_A_MULTIPROCESSOR = 65536, SLAB_BYTES = 10 << 20, SLICES_IN_A_PASS = 36 };
 
 /* The greatest that is at most the limit; 1 if there is no other. */
 static uint32_t divisor_up_to(int64_t n, int64_t limit)
@@ -48,27 +48,35 @@ static extent cpu_launch_for(const ritz_context *ctx, const stencil *s, ritz_typ
                     .one_lane = tile_of(g) < lanes};
 }
 
+int64_t staged_bytes(const stencil *s, ritz_type type)
+{
+    return s->links * ceil_div((int64_t)s->link_rows * COLOURS * (int64_t)ritz_type_size(type), 16) * 16;
+}
+
 /* Threads of a team share a site's links, and meet in L1 for its site terms. Slabs keep whole planes while eight fit.
- */
+ * With more columns than a pass takes, slabs would be mostly surface, which costs more than reading the links again. */
 static extent gpu_launch_for(const ritz_context *ctx, const stencil *s, ritz_type type, sweep *over)
 {
     const geometry *g = s->g;
-    const int64_t items = (int64_t)over->columns * over->slices, size = (int64_t)ritz_type_size(type);
-    const int64_t team = items >= 4 && s->has_site_fields ? 4 : items >= 2 ? 2 : 1;
-    const int64_t link_bytes = s->links * ceil_div((int64_t)s->link_rows * COLOURS * size, 16) * 16;
+    const int64_t items = (int64_t)over->columns * over->slices;
+    const int64_t team = s->items_meet ? s->items : items >= 4 && s->has_site_fields ? 4 : items >= 2 ? 2 : 1;
+    const int64_t shared_bytes = staged_bytes(s, type) + s->shared_bytes;
+    const int64_t passes = ceil_div(over->columns, max64(1, SLICES_IN_A_PASS / s->slices));
+    over->pass_columns = (int32_t)ceil_div(over->columns, passes);
     const int64_t threads = min64(team > 1 ? 256 : 128, REGISTERS_IN_A_MULTIPROCESSOR / 2 / s->registers);
     const int64_t sites =
-        max64(WARP, min64(threads / team, (int64_t)ctx->device.shared_bytes / 3 / link_bytes) / WARP * WARP);
+        max64(WARP, min64(threads / team, (int64_t)ctx->device.shared_bytes / 3 / shared_bytes) / WARP * WARP);
     const int64_t plane = (int64_t)g->extent[0] / 2 * g->extent[1];
-    const int64_t slab = SLAB_BYTES / (over->columns * s->site_bytes), slab_depth = max64(8, slab / plane);
+    const int64_t slab = SLAB_BYTES / (over->pass_columns * s->site_bytes), slab_depth = max64(8, slab / plane);
     const int64_t run = plane % sites == 0 ? sites : plane % (sites / 2) == 0 ? max64(WARP, sites / 2) : WARP;
     over->route = route_through(g, WARP, run, sites / run, slab / slab_depth, slab_depth);
     over->block_sites = (int32_t)(plane % WARP ? sites : (int64_t)over->route.run * over->route.depth);
+    over->blocks = (int32_t)ceil_div(g->sites, over->block_sites);
     return (extent){.format = ritz_type_name(type),
                     .rows = 1,
-                    .columns = ceil_div(g->sites, over->block_sites) * (over->parity == BOTH_PARITIES ? 2 : 1),
+                    .columns = passes * over->blocks * (over->parity == BOTH_PARITIES ? 2 : 1),
                     .crew = over->block_sites * team,
-                    .shared_bytes = over->block_sites * link_bytes};
+                    .shared_bytes = over->block_sites * shared_bytes};
 }
 
 field_view view_of_field(const stencil *s, const stencil_output *o, ritz_block x)

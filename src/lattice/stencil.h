@@ -21,6 +21,9 @@ typedef struct stencil {
     int links, link_rows, registers;
     int64_t site_bytes;   /* of one column, over all its slices */
     bool has_site_fields; /* which every item reads, such as a clover term */
+    /* On a GPU, if the items of a column work together: each has a thread, and they have this memory for each site. */
+    bool items_meet;
+    int64_t shared_bytes;
 } stencil;
 
 /* A block of the same shape as the output, or none if it is empty. */
@@ -31,6 +34,9 @@ void run_stencil(ritz_context *ctx, const stencil *s, const stencil_output *o, s
                  const void *args, size_t args_size);
 
 #define RUN_STENCIL(ctx, s, o, args) run_stencil(ctx, s, o, &(args)->over, &(args)->then, args, sizeof *(args))
+
+/* The shared memory that a GPU gives to the links of a site. */
+int64_t staged_bytes(const stencil *s, ritz_type type);
 
 /* The most that it takes from the pool. */
 size_t stencil_memory(const ritz_context *ctx, const geometry *g, int64_t items);

@@ -33,7 +33,8 @@ typedef struct sweep {
     route route;
     int32_t parity; /* of the sites written, or BOTH_PARITIES */
     int32_t columns, slices;
-    int32_t block_sites; /* on a GPU; a block has a multiple of this many threads, which share out the items */
+    int32_t block_sites;          /* on a GPU; a block has a multiple of this many threads, which share out the items */
+    int32_t blocks, pass_columns; /* on a GPU, these blocks cover a parity, once for every so many columns */
     const int32_t *finished;
     /* For each column, slice and group of sites, this many sums: none, one, or the two parts of an inner product. */
     int64_t sum_count, groups;

@@ -119,15 +119,22 @@ RITZ_INLINE colour_matrix staged_link(link_room room, int slot)
     return u;
 }
 
+extern __shared__ __align__(16) char shared_links[];
+
+/* The shared memory that a stencil has asked for itself. */
+RITZ_INLINE void *beyond_links(const sweep *s, link_room room, int slots)
+{
+    return (KERNEL_SYMBOL(grain) *)shared_links + s->block_sites * slots * grains_in_link(room.rows);
+}
+
 template <int slots, int rows, class State, auto prepare, auto apply, class Args>
 RITZ_INLINE void sweep_block(const Args &a)
 {
-    extern __shared__ __align__(16) char shared_links[];
     const sweep *s = &a.over;
-    const uint32_t sites = (uint32_t)s->g.sites, blocks = s->parity == BOTH_PARITIES ? gridDim.x / 2 : gridDim.x;
-    const uint32_t half = blockIdx.x >= blocks, rank = threadIdx.x / s->block_sites;
+    const uint32_t sites = (uint32_t)s->g.sites, blocks = s->blocks, layer = blockIdx.x / blocks;
+    const uint32_t has_both = s->parity == BOTH_PARITIES, half = layer & has_both, rank = threadIdx.x / s->block_sites;
     const uint32_t local = threadIdx.x - rank * s->block_sites;
-    const uint32_t number = (blockIdx.x - half * blocks) * s->block_sites + local;
+    const uint32_t number = (blockIdx.x - layer * blocks) * s->block_sites + local;
     const link_room room = {(KERNEL_SYMBOL(grain) *)shared_links +
                                 local / WARP * (WARP * slots * grains_in_link(rows)) + local % WARP,
                             rows, (int)rank, (int)(blockDim.x / s->block_sites)};
@@ -142,11 +149,12 @@ RITZ_INLINE void sweep_block(const Args &a)
     if (number - local % WARP >= sites) return;
 
     const uint32_t group = half * ((sites + WARP - 1) / WARP) + v.site / WARP;
-    item which = {0, (int32_t)rank};
+    item which = {(int32_t)(layer >> has_both) * s->pass_columns, (int32_t)rank};
+    const int32_t end = min(s->columns, which.column + s->pass_columns);
 #pragma unroll 1
     for (;; which.slice += room.team) {
         for (; which.slice >= s->slices; which.slice -= s->slices) which.column++;
-        if (which.column >= s->columns) return;
+        if (which.column >= end) return;
         if (s->finished && s->finished[which.column]) continue;
         real sums[2] = {0, 0};
         if (number < sites) apply(&a, &state, room, which, sums);
