@@ -21,6 +21,19 @@ RITZ_API ritz_status ritz_matrix_read(ritz_context *ctx, const char *path, ritz_
  * enough to read back the same bits. The file appears whole or not at all. */
 RITZ_API ritz_status ritz_matrix_write(ritz_context *ctx, const char *path, const ritz_matrix *matrix);
 
+/* A host array with up to RITZ_MAX_AXES axes, of which the last varies fastest. */
+enum { RITZ_MAX_AXES = 10 };
+
+typedef struct ritz_array {
+    const void *values;
+    ritz_type type;
+    int axes;
+    int64_t shape[RITZ_MAX_AXES];
+} ritz_array;
+
+/* As .npy, whatever the path ends with. The file appears whole or not at all. */
+RITZ_API ritz_status ritz_array_write(ritz_context *ctx, const char *path, const ritz_array *array);
+
 /* These two change, in place, a matrix that was read. Converting refuses to drop an imaginary part, to overflow, or to
  * underflow in every entry. */
 RITZ_API ritz_status ritz_matrix_convert(ritz_context *ctx, ritz_matrix *matrix, ritz_type type);

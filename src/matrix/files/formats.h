@@ -14,6 +14,7 @@ ritz_matrix read_npy(ritz_context *ctx, const input_file *in);
 
 void write_market(FILE *stream, const ritz_matrix *m);
 void write_npy(FILE *stream, const ritz_matrix *dense);
+void write_npy_array(FILE *stream, const ritz_array *array, bool fortran_order);
 
 /* Puts the path before the message of a call that has failed, whether a format or the pool gave the cause. */
 static inline void name_file_in_message(ritz_context *ctx, const char *path)
