@@ -65,8 +65,7 @@ ritz_status ritz_gauge_export(const ritz_gauge *U, const ritz_links *links)
     return end_call(U->ctx);
 }
 
-/* The orthogonal matrix that takes a spinor of this basis to the device's, which is UKQCD's. */
-static double to_device_basis(ritz_gamma_basis basis, int row, int col)
+double to_device_basis(ritz_gamma_basis basis, int row, int col)
 {
     static const int8_t signs[][4][4] = {
         [RITZ_DEGRAND_ROSSI] = {{0, 1, 0, 1}, {-1, 0, -1, 0}, {0, 1, 0, -1}, {-1, 0, 1, 0}},

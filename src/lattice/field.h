@@ -19,6 +19,9 @@ static inline ritz_block half_of(ritz_block x, int parity)
     return ritz_rows(x, parity * x.rows / 2, x.rows / 2);
 }
 
+/* An entry of the orthogonal matrix that takes a spinor of this basis to the device's, which is UKQCD's. */
+double to_device_basis(ritz_gamma_basis basis, int row, int col);
+
 bool check_sites(ritz_context *ctx, ritz_sites sites);
 
 /* Checks the description and fills in its default, and checks that x is a block of such fields. */

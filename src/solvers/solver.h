@@ -23,6 +23,13 @@ static inline bool check_stopping(ritz_context *ctx, double rtol, int64_t max_it
            REQUIRE(ctx, max_iterations >= 0, "max_iterations is %" PRId64 ", but must be positive", max_iterations);
 }
 
+/* Takes on the failure of a public call made inside this one. */
+static inline bool succeeded(ritz_context *ctx, ritz_status status)
+{
+    if (status != RITZ_OK) fail(ctx, status, "%s", ctx->message);
+    return status == RITZ_OK;
+}
+
 static inline ritz_status end_solve(ritz_context *ctx, ritz_report outcome, ritz_report *report)
 {
     outcome.status = ctx ? end_call(ctx) : RITZ_INVALID_ARGUMENT;

@@ -97,13 +97,6 @@ static inline int64_t active_count(const krylov *kr)
     return kr->size - kr->locked;
 }
 
-/* Takes on the failure of a public call made inside this one. */
-static inline bool succeeded(ritz_context *ctx, ritz_status status)
-{
-    if (status != RITZ_OK) fail(ctx, status, "%s", ctx->message);
-    return status == RITZ_OK;
-}
-
 static inline double epsilon_of(const krylov *kr)
 {
     return ritz_type_epsilon(kr->V.type);
