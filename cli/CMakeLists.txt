@@ -5,7 +5,7 @@ add_executable(ritz-cli attempts.c eigs.c expv.c files.c history.c info.c job.c 
   report.c solve.c svd.c)
 target_link_libraries(ritz-cli PRIVATE Ritz::ritz PkgConfig::Popt PkgConfig::Jansson m)
 if(RITZ_LATTICE)
-  target_sources(ritz-cli PRIVATE gauge.c gauge_files.c)
+  target_sources(ritz-cli PRIVATE actions.c gauge.c gauge_files.c modes.c propagator.c)
   target_compile_definitions(ritz-cli PRIVATE RITZ_LATTICE)
 endif()
 

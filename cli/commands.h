@@ -9,6 +9,8 @@ void run_solve(job *j, int argc, const char **argv);
 void run_svd(job *j, int argc, const char **argv);
 void run_expv(job *j, int argc, const char **argv);
 void run_gauge(job *j, int argc, const char **argv);
+void run_propagator(job *j, int argc, const char **argv);
+void run_modes(job *j, int argc, const char **argv);
 void run_info(job *j, int argc, const char **argv);
 
 #endif

@@ -64,8 +64,9 @@ static size_t job_bytes(const char *path)
 void open_device(job *j, const char *matrix_path)
 {
     if (!alive(j)) return;
+    const size_t bytes = job_bytes(matrix_path) * (j->effort ? j->effort : 1);
     const ritz_context_options options = {
-        .device = j->device, .max_memory = j->max_memory, .job_bytes = job_bytes(matrix_path), .max_rhs = j->max_rhs};
+        .device = j->device, .max_memory = j->max_memory, .job_bytes = bytes, .max_rhs = j->max_rhs};
     if (check(j, ritz_context_create(&options, &j->ctx))) return;
     ritz_context_destroy(j->ctx);
     j->ctx = NULL;

@@ -15,6 +15,8 @@ typedef struct job {
     int64_t max_rhs;
     bool profile, json;
 
+    size_t effort; /* if set, the work is that of a matrix this many times as large as the file */
+
     ritz_context *ctx;
     ritz_status status;
     char message[2048];

@@ -15,6 +15,8 @@ static const struct {
     {"expv", "apply the exponential of a matrix to vectors", run_expv},
 #ifdef RITZ_LATTICE
     {"gauge", "check a gauge file, give its plaquette, or convert it", run_gauge},
+    {"propagator", "solve for a quark propagator, and give its pion correlator", run_propagator},
+    {"modes", "find the lowest modes of a Dirac operator", run_modes},
 #endif
     {"info", "show the version, the CPU kernels, the BLAS and the GPUs", run_info},
 };

@@ -76,6 +76,14 @@ static bool parse_number(const char *text, ritz_complex *z)
     return rest && !*rest;
 }
 
+static bool parse_real(const char *text, double *x)
+{
+    ritz_complex z;
+    if (!parse_number(text, &z) || z.im != 0) return false;
+    *x = z.re;
+    return true;
+}
+
 /* A copy that lives as long as the job. Jansson serves as the container, so the text need not be UTF-8. */
 static const char *keep_text(job *j, const char *text)
 {
@@ -111,6 +119,9 @@ static void read_value(job *j, const option *o, const char *text)
         break;
     case TOLERANCE:
         if (!parse_tolerance(text, o->value)) refuse_value(j, o, text, "a number above 0 and below 1");
+        break;
+    case REAL:
+        if (!parse_real(text, o->value)) refuse_value(j, o, text, "a real number");
         break;
     case NUMBER:
         if (!parse_number(text, o->value)) refuse_value(j, o, text, "a number such as 2, -0.5 or 1-2i");

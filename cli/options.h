@@ -12,6 +12,7 @@ typedef enum option_kind {
     COUNT,     /* int64_t, at least 1 */
     SEED,      /* uint64_t */
     TOLERANCE, /* double, between 0 and 1 */
+    REAL,      /* double, finite */
     NUMBER,    /* ritz_complex, finite */
     NUMBERS,   /* json_t *, an array that gains [re, im] for each; they may be repeated, or separated by commas */
     BYTES      /* size_t */
