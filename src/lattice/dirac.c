@@ -15,9 +15,9 @@ static const struct {
     const char *name;
     const action *action;
 } actions[] = {
-    [RITZ_WILSON] = {"Wilson", &wilson_action},
-    [RITZ_DOUBLET] = {"doublet", &wilson_action},
-    [RITZ_MOBIUS] = {"Möbius", &mobius_action},
+    [RITZ_WILSON] = {"Wilson", &wilson_action}, [RITZ_DOUBLET] = {"doublet", &wilson_action},
+    [RITZ_MOBIUS] = {"Möbius", &mobius_action}, [RITZ_STAGGERED] = {"staggered", &staggered_action},
+    [RITZ_HISQ] = {"HISQ", &staggered_action},
 };
 
 static bool check_parameters(ritz_context *ctx, const ritz_dirac_parameters *p)

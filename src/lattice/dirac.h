@@ -57,7 +57,7 @@ struct ritz_dirac {
     void *owned[MOST_DIRAC_PIECES];
 };
 
-extern const action wilson_action, mobius_action;
+extern const action wilson_action, staggered_action, mobius_action;
 
 /* Makes a piece of the pool live as long as D; NULL once the call has failed. */
 void *dirac_own(ritz_dirac *D, void *memory);

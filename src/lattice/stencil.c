@@ -79,6 +79,26 @@ static extent gpu_launch_for(const ritz_context *ctx, const stencil *s, ritz_typ
                     .shared_bytes = over->block_sites * shared_bytes};
 }
 
+static extent bundled_launch_for(const stencil *s, ritz_type type, sweep *over)
+{
+    const geometry *g = s->g;
+    const int64_t team = min64(ceil_div((int64_t)over->columns * over->slices, s->bundle), 4);
+    const int64_t sites = team > 2 ? 64 : 128, plane = (int64_t)g->extent[0] / 2 * g->extent[1];
+    const int64_t slab = SLAB_BYTES / 2 / (over->columns * s->site_bytes), slab_depth = max64(8, slab / plane);
+    over->route = route_through(g, WARP, sites, 1, slab / slab_depth, slab_depth);
+    over->block_sites = (int32_t)sites;
+    return (extent){.format = ritz_type_name(type),
+                    .rows = 1,
+                    .columns = ceil_div(g->sites, sites) * (over->parity == BOTH_PARITIES ? 2 : 1),
+                    .crew = sites * team};
+}
+
+static extent launch_for(const ritz_context *ctx, const stencil *s, ritz_type type, sweep *over)
+{
+    if (!ctx->device.is_gpu) return cpu_launch_for(ctx, s, type, over);
+    return s->bundle ? bundled_launch_for(s, type, over) : gpu_launch_for(ctx, s, type, over);
+}
+
 field_view view_of_field(const stencil *s, const stencil_output *o, ritz_block x)
 {
     if (!x.data) return (field_view){0};
@@ -108,8 +128,7 @@ void run_stencil(ritz_context *ctx, const stencil *s, const stencil_output *o, s
                      view_of_field(s, o, e->dots ? o->dotted : (ritz_block){0})};
     const int64_t partials = s->items * over->groups;
     if (e->dots) over->partials = pool_take(ctx, DEVICE_MEMORY, out.cols * partials, sizeof(ritz_complex));
-    run_kernel(ctx, s->kernel, (ctx->device.is_gpu ? gpu_launch_for : cpu_launch_for)(ctx, s, out.type, over), args,
-               args_size);
+    run_kernel(ctx, s->kernel, launch_for(ctx, s, out.type, over), args, args_size);
     if (e->dots)
         RUN(ctx, partial_dots, over_sites(RITZ_C128, partials, out.cols, 1),
             &(partial_dots_args){{over->partials, partials}, e->finished, e->dots});

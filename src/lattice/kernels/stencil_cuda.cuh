@@ -69,6 +69,17 @@ struct KERNEL_SYMBOL(link_room) {
 };
 typedef KERNEL_SYMBOL(link_room) link_room;
 
+/* Every thread of a warp calls this. */
+RITZ_INLINE void leave_sums(const sweep *s, item which, uint32_t group, const real *sums)
+{
+    UNROLL
+    for (int k = 0; k < 2; k++) {
+        if (k >= s->sum_count) break;
+        const double total = team_sum(sums[k]);
+        if (team_rank() == 0) partial_at(s, which, group)[k] = total;
+    }
+}
+
 RITZ_INLINE constexpr int grains_in_link(int rows)
 {
     return (rows * COLOURS + LINK_GRAIN - 1) / LINK_GRAIN;
@@ -158,12 +169,7 @@ RITZ_INLINE void sweep_block(const Args &a)
         if (s->finished && s->finished[which.column]) continue;
         real sums[2] = {0, 0};
         if (number < sites) apply(&a, &state, room, which, sums);
-        UNROLL
-        for (int k = 0; k < 2; k++) {
-            if (k >= s->sum_count) break;
-            const double total = team_sum(sums[k]);
-            if (team_rank() == 0) partial_at(s, which, group)[k] = total;
-        }
+        leave_sums(s, which, group, sums);
     }
 }
 
