@@ -58,7 +58,8 @@ typedef struct ritz_linsolve_options {
     /* Show the monitor each iterate, for which the host waits. Not for GMRES, multi-shift CG or mixed precision. */
     bool monitor_x;
     /* Mixed precision, with the iteration's vectors stored in 16 bits; it implies mixed_precision. For CG and BiCGStab
-     * on Dirac operators, without a preconditioner. A column for which that proves too coarse goes on in single. */
+     * on Wilson-type and Möbius operators, without a preconditioner. Where it proves too coarse, a column goes on in
+     * single precision. */
     bool half_precision;
 } ritz_linsolve_options;
 

@@ -63,7 +63,7 @@ def linsolve(
         flexible: The preconditioner may change from call to call, as an inner solve does. GMRES only.
         damping: Minimises |b - Ax|² + damping² |x|².
         mixed_precision: Iterates in single precision, to the same tolerance.
-        half_precision: The same, with vectors stored in 16 bits. For CG and BiCGStab on Dirac operators.
+        half_precision: The same, with vectors stored in 16 bits. For CG and BiCGStab on Wilson and Möbius operators.
         deflation: Approximate eigenvectors of A. The part of x that they span is found directly.
         fixed_budget: Stops at max_iterations without raising, and skips the final check.
         monitor: Called with a Progress after each iteration.

@@ -33,6 +33,7 @@ typedef struct action {
     void (*prepare)(ritz_dirac *D, ritz_type type, int inverted);
     /* Only queues work. */
     void (*step)(const ritz_dirac *D, const dirac_step *s);
+    bool has_fixed16; /* its steps take spinors in 16 bits */
 } action;
 
 enum { NO_PARITY = -1, MOST_DIRAC_PIECES = 12 };

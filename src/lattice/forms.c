@@ -6,7 +6,7 @@ typedef struct dirac_form {
     ritz_dirac *D;
     ritz_dirac_form form;
     int parity;
-    bool dagger;
+    bool dagger, is_fixed16;
 } dirac_form;
 
 static int other_parity(int parity)
@@ -17,9 +17,7 @@ static int other_parity(int parity)
 /* A step on the way, into a new block like its input, which the next step takes over. */
 static ritz_block step_aside(const dirac_form *f, dirac_step s, int parity, const stencil_output *in_the_end)
 {
-    const ritz_block like = in_the_end->out;
-    s.to = (stencil_output){parity, take_block(f->D->ctx, like.type, like.rows, like.cols),
-                            .then = plainly(in_the_end->then.finished)};
+    s.to = on_the_way(f->D->ctx, in_the_end, parity);
     s.hands_on = true;
     f->D->action->step(f->D, &s);
     return s.to.out;
@@ -62,9 +60,13 @@ static void apply_normal(const dirac_form *f, ritz_block in, stencil_output to)
                         &(dirac_step){false, -1, D->diagonal * D->diagonal, ONE, ONE, t, in, to, .takes_over = true});
         return;
     }
-    const ritz_block t = take_block(D->ctx, in.type, in.rows, in.cols);
-    apply_matrix(f, false, in, (stencil_output){f->parity, t, .then = plainly(to.then.finished)});
-    apply_matrix(f, true, t, to);
+    if (to.half) {
+        apply_matrix(f, to.half->steps != NULL, in, to);
+        return;
+    }
+    const stencil_output halfway = on_the_way(D->ctx, &to, f->parity);
+    apply_matrix(f, false, in, halfway);
+    apply_matrix(f, true, halfway.out, to);
 }
 
 static void apply_form(const dirac_form *f, ritz_block in, stencil_output to)
@@ -99,7 +101,8 @@ static size_t form_memory(const ritz_operator *A, ritz_type type, int64_t cols)
 }
 
 /* Columns whose workspace would not fit go in turns. */
-static void apply_dirac(const ritz_operator *A, ritz_block in, ritz_block out, const epilogue *then)
+static void apply_in_turns(const ritz_operator *A, ritz_block in, ritz_block out, const epilogue *then,
+                           half_product *half)
 {
     const dirac_form *f = A->state;
     int64_t width = min64(in.cols, INT32_MAX / MOST_SLICES);
@@ -108,11 +111,24 @@ static void apply_dirac(const ritz_operator *A, ritz_block in, ritz_block out, c
         const int64_t count = min64(width, in.cols - first);
         const pool_mark scope = pool_open_scope(A->ctx);
         const ritz_block part = ritz_columns(in, first, count);
-        apply_form(
-            f, part,
-            (stencil_output){f->parity, ritz_columns(out, first, count), epilogue_from(then, first, in.type), part});
+        half_product rest = half ? half_product_from(half, first) : (half_product){0};
+        apply_form(f, part,
+                   (stencil_output){f->parity, ritz_columns(out, first, count), epilogue_from(then, first, in.type),
+                                    part, half ? &rest : NULL, f->is_fixed16});
+        if (half) half->count = rest.count;
         pool_close_scope(A->ctx, scope);
     }
+}
+
+static void apply_dirac(const ritz_operator *A, ritz_block in, ritz_block out, const epilogue *then)
+{
+    apply_in_turns(A, in, out, then, NULL);
+}
+
+static void apply_half(const ritz_operator *A, ritz_block in, ritz_block out, half_product *half)
+{
+    const epilogue then = {{1, 0}, {1, 0}, half->steps ? view_of(out) : (view){0}, .finished = half->finished};
+    apply_in_turns(A, in, out, &then, half);
 }
 
 static int parities_inverted(const dirac_form *f)
@@ -129,6 +145,7 @@ static ritz_operator *form_relative(const ritz_operator *A, relation kind)
 {
     dirac_form f = *(const dirac_form *)A->state;
     f.dagger ^= kind == ADJOINT;
+    f.is_fixed16 = kind == COMPACT;
     return new_form(f, relative_type(A, kind));
 }
 
@@ -138,6 +155,7 @@ static void release_form(ritz_operator *A)
 }
 
 static const operator_methods methods = {.apply = apply_dirac,
+                                         .apply_half = apply_half,
                                          .memory = form_memory,
                                          .relative = form_relative,
                                          .release = release_form,
@@ -148,7 +166,8 @@ static ritz_operator *new_form(dirac_form f, ritz_type type)
     ritz_dirac *D = f.D;
     D->action->prepare(D, type, parities_inverted(&f));
     const int64_t sites = D->U->g.sites * (f.parity == BOTH_PARITIES ? 2 : 1);
-    const int64_t rows = sites * D->slices * D->action->spins * COLOURS;
+    const int64_t rows =
+        f.is_fixed16 ? fixed16_rows(sites * D->slices) : sites * D->slices * D->action->spins * COLOURS;
     const double scalars =
         steps_in(&f) * ((double)sites * D->reals_in_a_step / 2 + 2.5 * (double)rows) - 2 * (double)rows;
     ritz_operator *A = new_operator(D->ctx,
@@ -162,6 +181,9 @@ static ritz_operator *new_form(dirac_form f, ritz_type type)
                                                     .launches = steps_in(&f) * (1 + D->step_blocks) + 1},
                                     sizeof f);
     if (!A) return NULL;
+    if (f.form == RITZ_DIRAC_NORMAL && !D->keeps_parities)
+        A->most_terms = D->slices * groups_in(D->ctx, &D->U->g, f.parity);
+    if (D->action->has_fixed16) A->storage = fixed16_storage(D->ctx, &D->U->g, sites * D->slices);
     hold_dirac(D);
     *(dirac_form *)A->state = f;
     return A;
@@ -174,7 +196,7 @@ ritz_operator *new_dirac_operator(ritz_dirac *D, ritz_dirac_form form, ritz_site
         !check_sites(ctx, sites) || !check_complex(ctx, "the type", type) ||
         !REQUIRE(ctx, form != RITZ_DIRAC_SYMMETRIC || sites != RITZ_ALL_SITES, "the symmetric form lies on one parity"))
         return NULL;
-    return new_form((dirac_form){D, form, parity_of_sites(sites), false}, type);
+    return new_form((dirac_form){D, form, .parity = parity_of_sites(sites)}, type);
 }
 
 ritz_status ritz_dirac_operator(ritz_dirac *D, ritz_dirac_form form, ritz_sites sites, ritz_type type,

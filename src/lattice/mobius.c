@@ -104,8 +104,9 @@ static void run_mobius_stencil(const ritz_dirac *D, const dirac_step *s, mobius_
     args.U = links_in(D->U, out.type);
     stencil shape = shape_for(D, out.type, (int)args.U.rows);
     const int64_t spare = args.has_Q ? spare_stack_blocks(D, &shape, out.type) : 0;
+    const int64_t rows = D->U->g.sites * (s->to.parity == BOTH_PARITIES ? 2 : 1) * D->slices * SPINOR;
     if (spare)
-        args.spare_stacks = take_block(D->ctx, out.type, spare * out.rows, out.cols).data;
+        args.spare_stacks = take_block(D->ctx, out.type, spare * rows, out.cols).data;
     else if (args.has_Q)
         shape.shared_bytes = shape.site_bytes;
     args.boundary = boundary_of(D);
@@ -138,11 +139,10 @@ static void fused_step(const ritz_dirac *D, const dirac_step *s, double hop_weig
 static ritz_block times_B(const ritz_dirac *D, const dirac_step *s)
 {
     const int parity = s->to.parity == BOTH_PARITIES ? BOTH_PARITIES : !s->to.parity;
-    const ritz_block product = take_block(D->ctx, s->in.type, s->in.rows, s->in.cols);
-    const stencil_output to = {parity, product, .then = plainly(s->to.then.finished)};
+    const stencil_output to = on_the_way(D->ctx, &s->to, parity);
     run_mobius_stencil(D, &(dirac_step){.x = s->in, .to = to},
                        (mobius_args){.on_site = band_of(D, false, D->p.b, D->p.c)});
-    return product;
+    return to.out;
 }
 
 static void step(const ritz_dirac *D, const dirac_step *given)
@@ -154,8 +154,12 @@ static void step(const ritz_dirac *D, const dirac_step *given)
     pool_close_scope(D->ctx, scope);
 }
 
-const action mobius_action = {
-    .spins = SPINS, .state_size = sizeof(mobius_state), .create = create, .prepare = prepare, .step = step};
+const action mobius_action = {.spins = SPINS,
+                              .state_size = sizeof(mobius_state),
+                              .create = create,
+                              .prepare = prepare,
+                              .step = step,
+                              .has_fixed16 = true};
 
 static void move_chiralities(const ritz_dirac *D, ritz_block from, ritz_block to, move_chiralities_args args)
 {

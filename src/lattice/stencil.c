@@ -28,16 +28,20 @@ static route route_through(const geometry *g, int64_t grain, int64_t run, int64_
     return r;
 }
 
-static int64_t groups_in(const ritz_context *ctx, const geometry *g, int parity)
+int64_t groups_in(const ritz_context *ctx, const geometry *g, int parity)
 {
     return ceil_div(g->sites, ctx->device.is_gpu ? SITES_IN_A_GPU_SUM : SITES_IN_A_CPU_SUM) *
            (parity == BOTH_PARITIES ? 2 : 1);
 }
 
+static bool tiles_fill_packs(const ritz_context *ctx, const geometry *g, ritz_type type)
+{
+    return tile_of(g) >= ctx->device.lanes_bytes / (int64_t)ritz_type_size(ritz_type_real(type));
+}
+
 static extent cpu_launch_for(const ritz_context *ctx, const stencil *s, ritz_type type, sweep *over)
 {
     const geometry *g = s->g;
-    const int64_t lanes = ctx->device.lanes_bytes / (int64_t)ritz_type_size(ritz_type_real(type));
     const int64_t plane = (int64_t)g->extent[0] / 2 * g->extent[1];
     /* Long runs matter more than slabs, and without every fold a pack may span planes. */
     over->route = route_through(g, plane, plane, 1, plane, g->image_bits == AXES ? 4 : g->extent[2]);
@@ -45,7 +49,7 @@ static extent cpu_launch_for(const ritz_context *ctx, const stencil *s, ritz_typ
                     .rows = over->groups * SITES_IN_A_CPU_SUM,
                     .columns = 1,
                     .depth = (int64_t)20 * s->links * over->columns * s->slices,
-                    .one_lane = tile_of(g) < lanes};
+                    .one_lane = !tiles_fill_packs(ctx, g, type)};
 }
 
 int64_t staged_bytes(const stencil *s, ritz_type type)
@@ -99,11 +103,32 @@ static extent launch_for(const ritz_context *ctx, const stencil *s, ritz_type ty
     return s->bundle ? bundled_launch_for(s, type, over) : gpu_launch_for(ctx, s, type, over);
 }
 
+storage fixed16_storage(const ritz_context *ctx, const geometry *g, int64_t spinors)
+{
+    return (storage){.kernels = {.format = "fixed16",
+                                 .rows = spinors,
+                                 .depth = FIXED16_COMPONENTS,
+                                 .one_lane = !tiles_fill_packs(ctx, g, RITZ_C64)},
+                     .unrounded = ceil_div(spinors, FIXED16_TILE) * FIXED16_TILE * FIXED16_COMPONENTS,
+                     .layout = tile_of(g)};
+}
+
+int64_t fixed16_rows(int64_t spinors)
+{
+    return ceil_div(spinors, FIXED16_TILE) * WORDS_IN_A_TILE / 2;
+}
+
+stencil_output on_the_way(ritz_context *ctx, const stencil_output *to, int parity)
+{
+    return (stencil_output){parity, take_block(ctx, to->out.type, to->out.rows, to->out.cols),
+                            .then = plainly(to->then.finished), .is_fixed16 = to->is_fixed16};
+}
+
 field_view view_of_field(const stencil *s, const stencil_output *o, ritz_block x)
 {
     if (!x.data) return (field_view){0};
-    const int64_t size = (int64_t)ritz_type_size(x.type),
-                  of_parity = x.rows * size / (o->parity == BOTH_PARITIES ? 2 : 1);
+    const int64_t size = (int64_t)ritz_type_size(x.type), parities = o->parity == BOTH_PARITIES ? 2 : 1;
+    const int64_t of_parity = o->is_fixed16 ? s->slices * s->g->sites : x.rows * size / parities;
     return (field_view){x.data, x.stride * size, of_parity / s->slices, o->parity == BOTH_PARITIES ? of_parity : 0};
 }
 
@@ -118,17 +143,23 @@ void run_stencil(ritz_context *ctx, const stencil *s, const stencil_output *o, s
                     .columns = (int32_t)out.cols,
                     .slices = s->items,
                     .finished = e->finished,
-                    .sum_count = e->dots ? 2 : 0,
+                    .sum_count = e->dots ? 2 : o->half != NULL,
                     .groups = groups_in(ctx, s->g, o->parity)};
     *then = (ending){e->scale,
                      e->weight,
-                     NULL,
+                     o->half ? o->half->steps : NULL,
                      view_of_field(s, o, out),
                      view_of_field(s, o, addend),
                      view_of_field(s, o, e->dots ? o->dotted : (ritz_block){0})};
     const int64_t partials = s->items * over->groups;
     if (e->dots) over->partials = pool_take(ctx, DEVICE_MEMORY, out.cols * partials, sizeof(ritz_complex));
-    run_kernel(ctx, s->kernel, launch_for(ctx, s, out.type, over), args, args_size);
+    if (o->half) {
+        over->partials = o->half->terms;
+        o->half->count = partials;
+    }
+    extent where = launch_for(ctx, s, out.type, over);
+    if (o->is_fixed16) where.format = "fixed16";
+    run_kernel(ctx, s->kernel, where, args, args_size);
     if (e->dots)
         RUN(ctx, partial_dots, over_sites(RITZ_C128, partials, out.cols, 1),
             &(partial_dots_args){{over->partials, partials}, e->finished, e->dots});

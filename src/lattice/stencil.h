@@ -4,15 +4,20 @@
 
 #include "lattice/field.h"
 #include "lattice/kernels/stencil.h"
-#include "linalg/kernels/epilogue.h"
+#include "linalg/operator.h"
 
 /* What one launch writes. */
 typedef struct stencil_output {
     int parity; /* or BOTH_PARITIES; the same for every block */
     ritz_block out;
     epilogue then;
-    ritz_block dotted; /* what the epilogue's inner products are with */
+    ritz_block dotted;  /* what the epilogue's inner products are with */
+    half_product *half; /* or NULL: its steps multiply the scale, and it gets its terms */
+    bool is_fixed16;    /* and so is every other block */
 } stencil_output;
+
+/* A plain output on the way to this one, into a new block like its own. */
+stencil_output on_the_way(ritz_context *ctx, const stencil_output *to, int parity);
 
 typedef struct stencil {
     const char *kernel; /* a literal */
@@ -38,6 +43,13 @@ void run_stencil(ritz_context *ctx, const stencil *s, const stencil_output *o, s
 
 /* The shared memory that a GPU gives to the links of a site. */
 int64_t staged_bytes(const stencil *s, ritz_type type);
+
+/* The sums that a launch leaves for each item. */
+int64_t groups_in(const ritz_context *ctx, const geometry *g, int parity);
+
+/* For columns of this many spinors in 16 bits (kernels/fixed16.h): their storage, and their rows as blocks of c64. */
+storage fixed16_storage(const ritz_context *ctx, const geometry *g, int64_t spinors);
+int64_t fixed16_rows(int64_t spinors);
 
 /* The most that it takes from the pool. */
 size_t stencil_memory(const ritz_context *ctx, const geometry *g, int64_t items);

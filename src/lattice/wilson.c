@@ -139,5 +139,9 @@ static void step(const ritz_dirac *D, const dirac_step *s)
                        term_for(D->state, s->on_site, s->dagger, type));
 }
 
-const action wilson_action = {
-    .spins = SPINS, .state_size = sizeof(wilson_state), .create = create, .prepare = prepare, .step = step};
+const action wilson_action = {.spins = SPINS,
+                              .state_size = sizeof(wilson_state),
+                              .create = create,
+                              .prepare = prepare,
+                              .step = step,
+                              .has_fixed16 = true};

@@ -7,8 +7,26 @@
 
 #include <ritz/operator.h>
 
-/* The operators that can be made from A: its conjugate transpose, and the same operator in single precision. */
-typedef enum relation { ADJOINT, TWIN, RELATIONS } relation;
+/* The operators that can be made from A: its conjugate transpose, and the same operator in single precision and on
+ * vectors in its storage format. */
+typedef enum relation { ADJOINT, TWIN, COMPACT, RELATIONS } relation;
+
+/* A way to store vectors in 16 bits, for which the operator's module has compiled the solvers' element functions. To
+ * the host they are blocks in single precision, with as many rows as the compact relative has. */
+typedef struct storage {
+    extent kernels;    /* of one column; its format is NULL if there is no such storage */
+    int64_t unrounded; /* rows that a vector takes if it is kept in single precision beside them */
+    int64_t layout;    /* tells those kernels where the entries of the caller's vectors lie */
+} storage;
+
+/* Half a product with A = B'B: out = B in, or, with a step for each column, out += step B' in. The terms of |out|^2 are
+ * left for the caller to add up, a column after another. */
+typedef struct half_product {
+    const double *steps;
+    const int32_t *finished;
+    double *terms;
+    int64_t count; /* of terms in a column, which the operator sets */
+} half_product;
 
 typedef struct entry_sink entry_sink;
 
@@ -16,6 +34,8 @@ typedef struct operator_methods {
     /* Queues out = A in. It must do nothing else, since replay may walk through it twice. Workspace taken from the pool
      * is given back for it. */
     void (*apply)(const ritz_operator *A, ritz_block in, ritz_block out, const epilogue *then);
+    /* For an operator that has most_terms; otherwise as apply. */
+    void (*apply_half)(const ritz_operator *A, ritz_block in, ritz_block out, half_product *half);
     /* Optional: writes the diagonal to d, which has A's type. */
     void (*diagonal)(const ritz_operator *A, ritz_block d);
     /* Optional: the most that apply takes from the pool. */
@@ -54,6 +74,8 @@ struct ritz_operator {
     int64_t launches;
     double size;           /* about its largest entry; 1 if that is zero or unknown */
     bool lacks[RELATIONS]; /* though its methods could make one */
+    int64_t most_terms;    /* in a column of a half_product; zero unless A is B'B for a square B that it can apply */
+    storage storage;
 
     /* A relative's references count on its origin, so that a family lives and dies together and forms no cycle. */
     ritz_operator *origin, *relatives[RELATIONS];
@@ -142,6 +164,16 @@ static inline epilogue epilogue_from(const epilogue *whole, int64_t first, ritz_
     if (e.dots) e.dots += first;
     if (e.finished) e.finished += first;
     return e;
+}
+
+/* The same of a half product, whose count is set unless first is zero. */
+static inline half_product half_product_from(const half_product *whole, int64_t first)
+{
+    half_product h = *whole;
+    if (h.steps) h.steps += first;
+    if (h.finished) h.finished += first;
+    h.terms += first * h.count;
+    return h;
 }
 
 void apply(const ritz_operator *A, ritz_block in, ritz_block out, epilogue then);

@@ -6,13 +6,14 @@
 
 ritz_type relative_type(const ritz_operator *A, relation kind)
 {
-    return kind == TWIN ? single_type(A->type) : A->type;
+    return kind == ADJOINT ? A->type : single_type(A->type);
 }
 
 bool has_relative(const ritz_operator *A, relation kind)
 {
     if (A->relatives[kind] || (kind == ADJOINT && A->hermitian)) return true;
     if (!A->methods->relative || A->lacks[kind]) return false;
+    if (kind == COMPACT) return A->storage.kernels.format != NULL;
     if (kind == TWIN && (single_type(A->type) == A->type || !suits_single(A->size))) return false;
     for (int64_t i = 0; i < A->part_count; i++)
         if (!has_relative(A->parts[i], kind)) return false;
@@ -24,7 +25,9 @@ static void make_relative(ritz_operator *A, relation kind)
     static const char *const refusals[] = {
         [ADJOINT] = "the operator has no adjoint: a callback needs apply_adjoint, or to be Hermitian",
         [TWIN] = "the operator has no twin in single precision: it must be in double precision, with entries between "
-                 "1e-18 and 1e18, and a callback needs apply_single"};
+                 "1e-18 and 1e18, and a callback needs apply_single",
+        [COMPACT] = "the operator has no storage in 16 bits: half_precision needs a Wilson-type or Mobius Dirac "
+                    "operator, and not a combination"};
     ritz_context *ctx = A->ctx;
     if (!REQUIRE(ctx, has_relative(A, kind), "%s", refusals[kind]) || !host_may_act(ctx)) return;
     const pool_mark scope = pool_open_scope(ctx);
@@ -45,7 +48,7 @@ const ritz_operator *relative_of(const ritz_operator *A, relation kind)
     if (!A || failed(A->ctx)) return NULL;
     if (kind == ADJOINT && A->hermitian) return A;
     if (!A->relatives[kind]) make_relative((ritz_operator *)A, kind);
-    if (kind == TWIN && A->relatives[TWIN]) A->relatives[TWIN]->hermitian = A->hermitian; /* which the user may set */
+    if (kind != ADJOINT && A->relatives[kind]) A->relatives[kind]->hermitian = A->hermitian; /* the user may set it */
     return A->relatives[kind];
 }
 

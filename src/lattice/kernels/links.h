@@ -3,6 +3,7 @@
 #ifndef LATTICE_KERNELS_LINKS_H
 #define LATTICE_KERNELS_LINKS_H
 
+#include "lattice/kernels/fixed16.h"
 #include "lattice/kernels/geometry.h"
 
 typedef struct link_field {

@@ -6,6 +6,15 @@
 
 enum { MOST_COMPONENTS = 12 };
 
+#define BIAS 0 /* that read_neighbours leaves in every real number */
+
+typedef char *site_field;
+
+RITZ_INLINE site_field field_at(field_view f, int parity, item which)
+{
+    return f.data + which.column * f.column_step + which.slice * f.slice_step + parity * f.parity_step;
+}
+
 /* From the first component of a site to another. Each half has one address, and its components follow at fixed steps.
  */
 #define COMPONENT(first, c, components, turn, stride)                      \

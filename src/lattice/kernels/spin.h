@@ -54,6 +54,13 @@ RITZ_INLINE void prepare_star(const geometry *g, link_field U, real boundary, co
     s->in_time[1] = 2 * boundary_signs(g, v, TIME, -1, boundary);
 }
 
+/* x, less the bias that x + i^k y has if both come from read_neighbours. In a difference there is none. */
+RITZ_INLINE pack unbiased_for_sum(pack x, int k)
+{
+    const real twice = 2 * BIAS;
+    return from_parts(x.re - ((k + 1) & 2 ? 0 : twice), x.im - (k & 2 ? 0 : twice));
+}
+
 /* sum += (1 -+ gamma) U psi. The projector has rank two: two spins are transported, and the others follow from them. */
 RITZ_INLINE void hop_in_space(const colour_matrix *u, const pack *psi, lanes factor, int axis, bool backward, pack *sum)
 {
@@ -63,7 +70,7 @@ RITZ_INLINE void hop_in_space(const colour_matrix *u, const pack *psi, lanes fac
         pack half[COLOURS];
         UNROLL
         for (int c = 0; c < COLOURS; c++)
-            half[c] = add(psi[COLOURS * s + c], times_i_to(power, psi[COLOURS * partner + c]));
+            half[c] = add(unbiased_for_sum(psi[COLOURS * s + c], power), times_i_to(power, psi[COLOURS * partner + c]));
         UNROLL
         for (int c = 0; c < COLOURS; c++) {
             const pack arrived = transported(u, backward, half, c);
@@ -73,15 +80,18 @@ RITZ_INLINE void hop_in_space(const colour_matrix *u, const pack *psi, lanes fac
     }
 }
 
-RITZ_INLINE void hop_in_time(const colour_matrix *u, const pack *half, lanes factor, bool backward, pack *sum)
+RITZ_INLINE void hop_in_time(const colour_matrix *u, const pack *psi, lanes factor, bool backward, pack *sum)
 {
+    pack half[HALF_SPINOR];
+    UNROLL
+    for (int i = 0; i < HALF_SPINOR; i++) half[i] = from_parts(psi[i].re - BIAS, psi[i].im - BIAS);
     UNROLL
     for (int i = 0; i < HALF_SPINOR; i++)
         sum[i] = mad_lanes(factor, transported(u, backward, half + (i - i % COLOURS), i % COLOURS), sum[i]);
 }
 
 /* sum = H psi, where H adds (1 - gamma_mu) U_mu(x) psi(x + mu) and (1 + gamma_mu) U_mu(x - mu)' psi(x - mu). */
-RITZ_INLINE void hop(const geometry *g, const star *s, link_room room, const char *field, int turn, pack *sum)
+RITZ_INLINE void hop(const geometry *g, const star *s, link_room room, site_field field, int turn, pack *sum)
 {
     UNROLL
     for (int i = 0; i < SPINOR; i++) sum[i] = scale(-1, zero()); /* adding to minus zero is free */

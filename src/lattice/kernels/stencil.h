@@ -105,11 +105,6 @@ RITZ_INLINE real sign_of_path(const geometry *g, place p, int axis, int distance
     return sign;
 }
 
-RITZ_INLINE char *field_at(field_view f, int parity, item which)
-{
-    return f.data + which.column * f.column_step + which.slice * f.slice_step + parity * f.parity_step;
-}
-
 RITZ_INLINE double *partial_at(const sweep *s, item which, int64_t group)
 {
     return s->partials + (((int64_t)which.column * s->slices + which.slice) * s->groups + group) * s->sum_count;
@@ -121,7 +116,11 @@ RITZ_INLINE double *partial_at(const sweep *s, item which, int64_t group)
 #include "lattice/kernels/stencil_cpu.h"
 #endif
 
+#ifdef RITZ_FORMAT_FIXED16
+#include "lattice/kernels/fixed16_sites.h"
+#else
 #include "lattice/kernels/site_storage.h"
+#endif
 
 RITZ_INLINE void add_site_sums(const sweep *s, const ending *e, const visit *v, item which, int components, int turn,
                                const pack *result, lanes *sums)

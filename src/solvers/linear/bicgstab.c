@@ -37,7 +37,7 @@ static void start(ritz_context *ctx, const linear_system *s)
     const uint64_t seed = 1992; /* not the first few, from which a caller is likely to have drawn b */
     const bicgstab_args a = args_of(s);
     randomize(ctx, seed, 1, s->shared);
-    RUN(ctx, bicgstab_start, over(s->x), &a); /* p = r, rho = shadow' r */
+    RUN(ctx, bicgstab_start, over_vectors(s, 0), &a); /* p = r, rho = shadow' r */
 }
 
 static void iterate(ritz_context *ctx, const linear_system *s, int64_t step)
@@ -46,12 +46,12 @@ static void iterate(ritz_context *ctx, const linear_system *s, int64_t step)
     const bicgstab_args a = args_of(s);
     if (s->M) apply_M(s, system_vector(s, P), y_of(s), NULL); /* y = M p */
     apply_A(s, y_of(s), system_vector(s, V), NULL);           /* v = A y */
-    RUN(ctx, bicgstab_pivot, over(s->x), &a);                 /* alpha = rho / shadow' v */
-    RUN(ctx, bicgstab_descend, over(s->x), &a);               /* s = r - alpha v */
+    RUN(ctx, bicgstab_pivot, over_vectors(s, 0), &a);         /* alpha = rho / shadow' v */
+    RUN(ctx, bicgstab_descend, over_vectors(s, 0), &a);       /* s = r - alpha v */
     if (s->M) apply_M(s, s->r, z_of(s), NULL);                /* z = M s */
     apply_A(s, z_of(s), system_vector(s, T), NULL);           /* t = A z */
-    RUN(ctx, bicgstab_weigh, over(s->x), &a);                 /* omega = t's / t't, rho, beta */
-    RUN(ctx, bicgstab_turn, over_deep(s->x, 8), &a);          /* x, r and p */
+    RUN(ctx, bicgstab_weigh, over_vectors(s, 0), &a);         /* omega = t's / t't, rho, beta */
+    RUN(ctx, bicgstab_turn, over_vectors(s, 8), &a);          /* x, r and p */
 }
 
 static system_needs needs(const linear_system *s)
@@ -66,6 +66,7 @@ static system_needs needs(const linear_system *s)
 const system_method bicgstab_method = {.name = "bicgstab",
                                        .keeps_best = true,
                                        .resumes = true,
+                                       .takes_storage = true,
                                        .products = 2,
                                        .needs = needs,
                                        .start = start,

@@ -23,32 +23,68 @@ static cg_work work_of(const linear_system *s)
 static void start(ritz_context *ctx, const linear_system *s)
 {
     const cg_work w = work_of(s);
-    if (s->M) apply_M(s, s->r, w.z, w.args.rho);                    /* z = M r, rho = r'z */
-    if (s->update_at > 0) RUN(ctx, cg_overlap, over(w.p), &w.args); /* r'p */
-    RUN(ctx, cg_start, over(w.p), &w.args);                         /* p = z, or z + beta p */
+    if (s->M) apply_M(s, s->r, w.z, w.args.rho);                             /* z = M r, rho = r'z */
+    if (s->update_at > 0) RUN(ctx, cg_overlap, over_vectors(s, 0), &w.args); /* r'p */
+    RUN(ctx, cg_start, over_vectors(s, 0), &w.args);                         /* p = z, or z + beta p */
+}
+
+static bool goes_by_halves(const linear_system *s)
+{
+    return s->A->most_terms && s->shift.re == 0;
+}
+
+/* A few thousand terms are added sooner by one block of threads than by several. */
+static extent over_terms(const linear_system *s, const half_product *half)
+{
+    return (extent){.format = over_vectors(s, 0).format,
+                    .rows = half->count,
+                    .columns = s->x.cols,
+                    .most_parts = ceil_div(half->count, 2048),
+                    .one_lane = true};
+}
+
+/* For A = B'B, the descent takes no pass of its own, and A p is never stored. */
+static void descend_by_halves(ritz_context *ctx, const linear_system *s, const cg_work *w)
+{
+    double *steps = (double *)(w->args.columns + s->x.cols);
+    half_product half = {.finished = s->state.finished, .terms = steps + s->x.cols};
+    apply_half_of_A(s, w->p, w->q, &half); /* q = B p */
+    const cg_terms_args args = {w->args, steps, {half.terms, half.count}};
+    RUN(ctx, cg_measure, over_terms(s, &half), &args); /* alpha = rho / q'q */
+    half.steps = steps;
+    apply_half_of_A(s, w->q, s->r, &half); /* r -= alpha B'q */
+    RUN(ctx, cg_descended, over_terms(s, &half), &args);
+}
+
+static void descend(ritz_context *ctx, const linear_system *s, const cg_work *w)
+{
+    apply_A(s, w->p, w->q, w->args.curvature);          /* q = A p, p'q */
+    RUN(ctx, cg_descend, over_vectors(s, 0), &w->args); /* alpha = rho / p'q, r -= alpha q */
 }
 
 static void iterate(ritz_context *ctx, const linear_system *s, int64_t step)
 {
     (void)step;
     const cg_work w = work_of(s);
-    apply_A(s, w.p, w.q, w.args.curvature);        /* q = A p, p'q */
-    RUN(ctx, cg_descend, over(w.p), &w.args);      /* alpha = rho / p'q, r -= alpha q */
-    if (s->M) apply_M(s, s->r, w.z, w.args.rho);   /* z = M r, rho = r'z */
-    RUN(ctx, cg_turn, over_deep(w.p, 5), &w.args); /* x += alpha p, p = z + beta p */
+    (goes_by_halves(s) ? descend_by_halves : descend)(ctx, s, &w);
+    if (s->M) apply_M(s, s->r, w.z, w.args.rho);    /* z = M r, rho = r'z */
+    RUN(ctx, cg_turn, over_vectors(s, 5), &w.args); /* x += alpha p, p = z + beta p */
 }
 
 static system_needs needs(const linear_system *s)
 {
-    (void)s;
-    return (system_needs){
-        .vectors = 2, .scalar_bytes = 2 * sizeof(ritz_complex) + sizeof(cg_column), .launches = 2, .passes = 8};
+    const size_t for_halves = goes_by_halves(s) ? (size_t)(1 + s->A->most_terms) * sizeof(double) : 0;
+    return (system_needs){.vectors = 2,
+                          .scalar_bytes = 2 * sizeof(ritz_complex) + sizeof(cg_column) + for_halves,
+                          .launches = 2,
+                          .passes = for_halves ? 6 : 8};
 }
 
 const system_method cg_method = {.name = "cg",
                                  .needs_hermitian = true,
                                  .needs_definite = true,
                                  .resumes = true,
+                                 .takes_storage = true,
                                  .products = 1,
                                  .needs = needs,
                                  .start = start,

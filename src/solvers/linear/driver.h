@@ -10,8 +10,9 @@ typedef struct driver {
     const system_method *method;
     ritz_linsolve_options o; /* with the defaults filled in */
     bool mixed, carries_direction;
-    linear_system s;     /* what the method sees */
-    linear_system exact; /* what the checks see: the same, unless the precision is mixed */
+    linear_system s;              /* what the method sees */
+    linear_system exact;          /* what the checks see: the same, unless the precision is mixed */
+    const ritz_operator *compact; /* A on vectors in 16 bits, with which a batch begins; or NULL */
     deflation deflation;
     ritz_block b, best;
 

@@ -81,7 +81,7 @@ static void conclude(ritz_context *ctx, const linear_system *s, int64_t steps)
     all.state.finished = NULL;
     combine_each(ctx, 1, used, a.y, 0, z_of(s, 0));
     apply_M(&all, z_of(s, 0), s->r, NULL);
-    RUN(ctx, system_correct, over(s->x), &(correct_args){s->state, view_of(s->x), view_of(s->r), false}); /* M V y */
+    RUN(ctx, system_correct, over(s->x), &(correct_args){s->state, view_of(s->x), view_of(s->r)}); /* M V y */
 }
 
 static system_needs needs(const linear_system *s)

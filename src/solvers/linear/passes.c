@@ -3,8 +3,18 @@
 #include "linalg/columnwise.h"
 #include "linalg/convert.h"
 #include "solvers/linear/driver.h"
+#include "solvers/linear/kernels/precisions.h"
 
 #include <math.h>
+
+extent over_vectors(const linear_system *s, int64_t depth)
+{
+    if (!s->is_compact) return over_deep(s->x, depth);
+    extent where = s->A->storage.kernels;
+    where.columns = s->x.cols;
+    where.depth *= max64(depth, 3);
+    return where;
+}
 
 void apply_A(const linear_system *s, ritz_block in, ritz_block out, ritz_complex *dots)
 {
@@ -12,6 +22,13 @@ void apply_A(const linear_system *s, ritz_block in, ritz_block out, ritz_complex
     if (s->shift.re != 0 || s->shift.im != 0) then.addend = view_of(in);
     phase(s->A->ctx, "operator");
     apply(s->A, in, out, then);
+    phase(s->A->ctx, "vector updates");
+}
+
+void apply_half_of_A(const linear_system *s, ritz_block in, ritz_block out, half_product *half)
+{
+    phase(s->A->ctx, "operator");
+    if (!failed(s->A->ctx)) s->A->methods->apply_half(s->A, in, out, half);
     phase(s->A->ctx, "vector updates");
 }
 
@@ -45,6 +62,14 @@ static check_args residual_args(driver *d, check_rules rules, bool from_zero)
     return (check_args){d->exact.state, rules, view_of(d->b), view_of(product), view_of(all.r)};
 }
 
+/* The rounding unit of the iteration's vectors, over the share of the residual that drift may come to. With a
+ * preconditioner the steps say nothing of |A|, and deflation has errors of its own. */
+static double drift_rate(const driver *d)
+{
+    if (!d->mixed || !d->carries_direction || d->s.M || d->deflation.count) return 0;
+    return d->s.is_compact ? 2e-4 : 5e-5;
+}
+
 static void check_residual(driver *d, bool is_first)
 {
     ritz_context *ctx = d->ctx;
@@ -52,12 +77,14 @@ static void check_residual(driver *d, bool is_first)
     const bool from_zero = is_first && !d->o.initial_guess;
     const check_rules rules = {.rtol = d->o.rtol,
                                .update_at = d->s.update_at,
+                               .drift_rate = drift_rate(d),
                                .max_iterations = d->o.max_iterations,
                                .is_first = is_first,
                                .cancelled = d->cancelled,
                                .fixed_budget = d->o.fixed_budget,
                                .keeps_best = d->method->keeps_best,
                                .mixed = d->mixed,
+                               .is_compact = d->s.is_compact,
                                .carries_direction = d->carries_direction};
     phase(ctx, "vector updates");
     d->stale = d->records.queued;
@@ -81,15 +108,22 @@ static keep_args keep_args_of(const driver *d, bool is_first)
     return (keep_args){d->s.state, view_of(d->exact.x), view_of(d->best), is_first, has_start(d)};
 }
 
+static crossing_args crossing_of(const driver *d, ritz_block exact)
+{
+    const exact_view outer = {view_of(exact), exact.type != single_type(exact.type), d->s.A->storage.layout};
+    return (crossing_args){d->s.state, outer, view_of(d->s.r), view_of(d->s.x)};
+}
+
 static void start_pass(driver *d, bool is_first)
 {
     ritz_context *ctx = d->ctx;
     const keep_args keep = keep_args_of(d, is_first);
     if (is_first || d->best.data) RUN(ctx, system_keep, over(d->exact.x), &keep);
-    if (!d->method->check) RUN(ctx, system_rescale, over(d->exact.r), &(rescale_args){d->s.state, view_of(d->exact.r)});
     if (d->mixed) {
-        convert(ctx, d->exact.r, d->s.r);
-        fill(ctx, 0, d->s.x);
+        const crossing_args inward = crossing_of(d, d->exact.r);
+        RUN(ctx, system_narrow, over_vectors(&d->s, 4), &inward);
+    } else if (!d->method->check) {
+        RUN(ctx, system_rescale, over(d->exact.r), &(rescale_args){d->s.state, view_of(d->exact.r)});
     }
     d->method->start(ctx, &d->s);
 }
@@ -98,15 +132,14 @@ static void end_pass(driver *d, int64_t steps)
 {
     if (d->method->conclude) d->method->conclude(d->ctx, &d->s, steps);
     if (!d->mixed) return;
-    convert(d->ctx, d->s.x, d->exact.r);
-    RUN(d->ctx, system_correct, over(d->exact.x),
-        &(correct_args){d->s.state, view_of(d->exact.x), view_of(d->exact.r), true});
+    const crossing_args outward = crossing_of(d, d->exact.x);
+    RUN(d->ctx, system_widen, over_vectors(&d->s, 5), &outward);
 }
 
 /* What a record says of the batch. */
 typedef struct census {
     int64_t in_stage[SETTLED + 1];
-    int64_t most_left; /* iterations, for a column that has not settled; zero if one has failed */
+    int64_t most_left; /* iterations, for a column that does not sit out; zero if one has failed */
     bool reverts;
 } census;
 
@@ -118,7 +151,7 @@ static census take_census(const driver *d, const system_column *columns)
         if (c->status == RITZ_NOT_FINITE) return (census){0};
         count.in_stage[c->stage]++;
         count.reverts |= c->reverts;
-        if (c->stage != SETTLED) count.most_left = max64(count.most_left, c->max_iterations - c->iterations);
+        if (c->stage < DEFERRED) count.most_left = max64(count.most_left, c->max_iterations - c->iterations);
     }
     return count;
 }
@@ -218,13 +251,11 @@ static census take_stock(driver *d)
     return fetch_columns(d);
 }
 
-void solve_batch(driver *d)
+/* From a check to the one after which every column sits out. */
+static census run_passes(driver *d, bool is_first)
 {
     census count = {.most_left = d->cancelled ? 0 : d->o.max_iterations};
     int64_t unqueued = d->most_left = count.most_left;
-    bool is_first = true;
-    d->told = 0;
-    check_residual(d, is_first);
     do {
         start_pass(d, is_first);
         const pass last = iterate_until_stopped(d);
@@ -238,6 +269,31 @@ void solve_batch(driver *d)
             unqueued = d->most_left = count.most_left;
         }
     } while (d->most_left > 0 && !failed(d->ctx));
+    return count;
+}
+
+/* The same workspace, in 16 bits. */
+static linear_system compacted(const driver *d)
+{
+    linear_system s = d->s;
+    s.A = d->compact;
+    s.is_compact = true;
+    s.r.rows = s.vectors.rows = s.A->rows;
+    return s;
+}
+
+void solve_batch(driver *d)
+{
+    const linear_system plain = d->s;
+    if (d->compact) d->s = compacted(d);
+    d->told = 0;
+    check_residual(d, true);
+    census count = run_passes(d, true);
+    d->s = plain;
+    if (count.in_stage[DEFERRED]) { /* their true residuals are still there */
+        RUN(d->ctx, system_resume, over(ritz_rows(d->s.x, 0, 1)), &d->s.state);
+        count = run_passes(d, false);
+    }
 
     if (!count.reverts) return;
     const keep_args keep = keep_args_of(d, false);

@@ -23,7 +23,8 @@ static void plan(driver *d, const ritz_operator *A, ritz_type type)
     if (o->rtol == 0) o->rtol = sqrt(ritz_type_epsilon(type));
     if (o->max_iterations <= 0) o->max_iterations = max64(10 * A->cols, 1000);
     const int64_t cycle = min64(o->restart > 0 ? o->restart : DEFAULT_RESTART, min64(A->cols, o->max_iterations));
-    d->mixed = (o->mixed_precision || o->half_precision) && type != single_type(type);
+    if (o->half_precision) d->compact = relative_of(A, COMPACT);
+    d->mixed = o->half_precision || (o->mixed_precision && type != single_type(type));
     /* Only in CG is a deflation one more step of the same minimisation. */
     d->carries_direction = d->method->resumes && (d->method->needs_definite || !o->deflation.cols);
     d->exact = (linear_system){.A = A,
@@ -38,19 +39,21 @@ static void plan(driver *d, const ritz_operator *A, ritz_type type)
         d->exact.M_adjoint = M ? adjoint_of(M) : NULL;
     }
     d->s = d->exact;
-    if (d->mixed) d->s.A = twin_of(A);
+    if (d->mixed && type != single_type(type)) d->s.A = twin_of(A);
     if (d->mixed && M && has_twin(M)) d->s.M = twin_of(M);
 }
 
+/* Vectors in 16 bits take the room of those in single precision, which may have to follow them. */
 static int64_t residual_rows(const driver *d)
 {
+    if (d->compact) return d->compact->storage.unrounded;
     return d->s.A->rows + (d->s.damping > 0 ? d->s.A->cols : 0);
 }
 
 /* The most that any one of the operators takes while it is applied. */
 static size_t operators_memory(const driver *d, ritz_type type, int64_t cols)
 {
-    const ritz_operator *const all[] = {d->exact.A, d->s.A, d->s.M, d->s.A_adjoint, d->s.M_adjoint};
+    const ritz_operator *const all[] = {d->exact.A, d->s.A, d->compact, d->s.M, d->s.A_adjoint, d->s.M_adjoint};
     size_t most = deflate_memory(d->ctx, type, d->o.deflation.cols, cols);
     for (size_t i = 0; i < sizeof all / sizeof all[0]; i++) {
         if (!all[i]) continue;
@@ -91,10 +94,11 @@ static void take_method_workspace(driver *d, ritz_block x)
     const ritz_block work = take_block(ctx, type, residual_rows(d), own + d->mixed * k + needs.shared);
     if (needs.x_vectors) s->x_vectors = take_block(ctx, type, x.rows, needs.x_vectors * k);
     if (failed(ctx)) return;
-    s->r = ritz_columns(work, 0, k);
-    s->vectors = ritz_columns(work, k, own - k);
+    const ritz_block vectors = d->compact ? ritz_rows(work, 0, x.rows) : work;
+    s->r = ritz_columns(vectors, 0, k);
+    s->vectors = ritz_columns(vectors, k, own - k);
     s->shared = ritz_columns(work, own, needs.shared);
-    s->x = d->mixed ? ritz_columns(work, own + needs.shared, k) : x;
+    s->x = d->mixed ? ritz_columns(vectors, own + needs.shared, k) : x;
     if (d->method->keeps_basis) s->basis = take_sequences(ctx, work, k, s->cycle, false);
     s->scalars = pool_take(ctx, DEVICE_MEMORY, k, needs.scalar_bytes);
     s->state.columns = pool_take(ctx, DEVICE_MEMORY, k, sizeof(system_column));
@@ -285,7 +289,9 @@ static bool check_options(const driver *d)
                    o->damping) &&
            REQUIRE(ctx, o->damping == 0 || least_squares, "only lsmr takes damping") &&
            REQUIRE(ctx, !o->flexible || d->method->keeps_basis, "only gmres can be flexible") &&
-           REQUIRE(ctx, !o->monitor_x || (!d->method->keeps_basis && !o->mixed_precision),
+           REQUIRE(ctx, !o->half_precision || d->method->takes_storage, "only cg and bicgstab have half_precision") &&
+           REQUIRE(ctx, !o->half_precision || !o->preconditioner, "half_precision takes no preconditioner") &&
+           REQUIRE(ctx, !o->monitor_x || (!d->method->keeps_basis && !o->mixed_precision && !o->half_precision),
                    "monitor_x needs x at each iteration, which gmres and mixed precision do not form") &&
            REQUIRE(ctx, !least_squares || (!o->mixed_precision && !o->deflation.cols),
                    "least squares has neither mixed precision nor deflation");

@@ -18,6 +18,7 @@ typedef struct linear_system {
     double update_at; /* the fall of the residual after which it is replaced by the true one; zero for never */
     int64_t cycle;    /* the most steps in a pass */
     bool flexible;
+    bool is_compact; /* r and the vectors are in A's storage format; x and the shared vectors are left unrounded */
 
     system_state state;
     ritz_block x;
@@ -43,10 +44,11 @@ typedef struct system_method {
     const char *name;
     bool needs_hermitian, needs_definite, least_squares;
     bool keeps_basis;
-    bool keeps_best; /* if it does not converge, it returns the x with the least true residual */
-    bool resumes;    /* its start can carry the search direction over from the last pass */
-    int products;    /* with A or its adjoint, in an iteration */
-    int widest;      /* the most columns in a batch, or zero for any number */
+    bool keeps_best;    /* if it does not converge, it returns the x with the least true residual */
+    bool resumes;       /* its start can carry the search direction over from the last pass */
+    bool takes_storage; /* its kernels run over_vectors, and are among those that a storage format compiles */
+    int products;       /* with A or its adjoint, in an iteration */
+    int widest;         /* the most columns in a batch, or zero for any number */
     system_needs (*needs)(const linear_system *s);
     void (*start)(ritz_context *ctx, const linear_system *s);
     void (*iterate)(ritz_context *ctx, const linear_system *s, int64_t step);
@@ -65,9 +67,13 @@ static inline ritz_block system_vector(const linear_system *s, int64_t i)
     return ritz_columns(s->vectors, i * s->x.cols, s->x.cols);
 }
 
+/* Every entry of a vector, in whatever format, for a kernel that reads about depth scalars for each. */
+extent over_vectors(const linear_system *s, int64_t depth);
+
 /* out = (A + shift I) in, and out = M in, for the columns that are iterating; dots = in' out unless that is NULL. */
 void apply_A(const linear_system *s, ritz_block in, ritz_block out, ritz_complex *dots);
 void apply_M(const linear_system *s, ritz_block in, ritz_block out, ritz_complex *dots);
+void apply_half_of_A(const linear_system *s, ritz_block in, ritz_block out, half_product *half);
 
 ritz_status solve_system(const system_method *method, const ritz_operator *A, ritz_block b, ritz_block x,
                          const ritz_linsolve_options *options, ritz_report *report);

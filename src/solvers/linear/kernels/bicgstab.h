@@ -2,7 +2,7 @@
 #ifndef SOLVERS_LINEAR_KERNELS_BICGSTAB_H
 #define SOLVERS_LINEAR_KERNELS_BICGSTAB_H
 
-#include "solvers/linear/kernels/column.h"
+#include "solvers/linear/kernels/vectors.h"
 
 #include <ritz/block.h>
 
@@ -29,7 +29,7 @@ RITZ_INLINE bool bicgstab_start(const bicgstab_args *a, int64_t j, span rows, ta
     FOR_EACH(i, rows) {
         const pack r = load(column(a->r, j), i);
         store(p, i, carry != 0 ? scale(carry, load(p, i)) : r);
-        add_dot(sums, load(column(a->shadow, 0), i), r);
+        add_dot(sums, load_unrounded(column(a->shadow, 0), i), r);
     }
     return true;
 }
@@ -47,7 +47,7 @@ RITZ_INLINE bool bicgstab_pivot(const bicgstab_args *a, int64_t j, span rows, ta
     FOR_EACH(i, rows) {
         const pack v = load(column(a->v, j), i);
         add_square(sums, v);
-        add_dot(sums + 1, load(column(a->shadow, 0), i), v);
+        add_dot(sums + 1, load_unrounded(column(a->shadow, 0), i), v);
     }
     return true;
 }
@@ -85,7 +85,8 @@ RITZ_INLINE bool bicgstab_weigh(const bicgstab_args *a, int64_t j, span rows, ta
 {
     if (a->state.finished[j]) return false;
     FOR_EACH(i, rows) {
-        const pack s = load(column(a->r, j), i), t = load(column(a->t, j), i), shadow = load(column(a->shadow, 0), i);
+        const pack s = load(column(a->r, j), i), t = load(column(a->t, j), i),
+                   shadow = load_unrounded(column(a->shadow, 0), i);
         add_square(sums + SUM_SS, s);
         add_square(sums + SUM_TT, t);
         add_dot(sums + SUM_TS, t, s);
@@ -137,7 +138,7 @@ RITZ_INLINE bool bicgstab_turn(const bicgstab_args *a, int64_t j, span rows, tal
         const pack next_p = mad(beta, mad(omega, load(column(a->v, j), i), old_p), next_r);
         const pack y = preconditioned ? load(column(a->y, j), i) : old_p;
         const pack z = preconditioned ? load(column(a->z, j), i) : s;
-        store(x, i, add(load(x, i), mad(of_y, y, mul(of_z, z))));
+        store_unrounded(x, i, add(load_unrounded(x, i), mad(of_y, y, mul(of_z, z))));
         store(r, i, next_r);
         store(p, i, next_p);
         add_square(sums, next_r);
@@ -149,6 +150,8 @@ RITZ_INLINE bool bicgstab_turn(const bicgstab_args *a, int64_t j, span rows, tal
 RITZ_INLINE void bicgstab_turn_finish(const bicgstab_args *a, int64_t j, const double *sums)
 {
     system_column *c = &a->state.columns[j];
+    note_step(c, magnitude(a->columns[j].alpha));
+    note_step(c, magnitude(a->columns[j].omega));
     count_iteration(&a->state, j, sqrt(sums[0]));
     const bool is_lost = squared(a->columns[j].omega) == 0 || !(sqrt(sums[0] + sums[1]) < 1 / EPSILON);
     if (c->stage != STOPPED && is_lost) restart_column(&a->state, j, RITZ_BREAKDOWN);

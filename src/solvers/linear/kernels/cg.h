@@ -2,7 +2,7 @@
 #ifndef SOLVERS_LINEAR_KERNELS_CG_H
 #define SOLVERS_LINEAR_KERNELS_CG_H
 
-#include "solvers/linear/kernels/column.h"
+#include "solvers/linear/kernels/vectors.h"
 
 #include <ritz/block.h>
 
@@ -17,6 +17,13 @@ typedef struct cg_args {
     ritz_complex *curvature, *rho; /* p'q and r'z, where the operators' epilogues leave them */
     view x, r, z, p, q;
 } cg_args;
+
+/* For A = B'B, whose halves make the sums and the descent. */
+typedef struct cg_terms_args {
+    cg_args cg;
+    double *steps; /* -alpha */
+    view terms;
+} cg_terms_args;
 
 #ifdef RITZ_BUILD
 #include "solvers/linear/kernels/numbers.h"
@@ -63,14 +70,18 @@ RITZ_INLINE bool can_descend(double rho, double curvature)
     return rho > 0 && curvature > 0 && is_finite(rho) && is_finite(curvature) && is_finite((real)(rho / curvature));
 }
 
+RITZ_INLINE bool is_descending(const cg_args *a, int64_t j, span rows)
+{
+    if (!a->state.finished[j]) return true;
+    if (leads(rows)) a->columns[j].step = 0; /* x took it in the turn after the stop */
+    return false;
+}
+
 /* alpha = rho / p'q, r -= alpha q */
 RITZ_INLINE bool cg_descend(const cg_args *a, int64_t j, span rows, tally *sums)
 {
     const double rho = a->rho[j].re, curvature = a->curvature[j].re;
-    if (a->state.finished[j]) {
-        if (leads(rows)) a->columns[j].step = 0; /* x took it in the turn after the stop */
-        return false;
-    }
+    if (!is_descending(a, j, rows)) return false;
     if (!can_descend(rho, curvature)) return true;
 
     const real alpha = (real)(rho / curvature);
@@ -94,11 +105,47 @@ RITZ_INLINE void cg_descend_finish(const cg_args *a, int64_t j, const double *su
         stop_column(&a->state, j, is_finite(rho) && is_finite(curvature) ? RITZ_INDEFINITE : RITZ_NOT_FINITE);
         return;
     }
+    note_step(&a->state.columns[j], rho / curvature);
     count_iteration(&a->state, j, sqrt(sums[0]));
     a->columns[j] = moving;
     a->rho[j].re = sums[0]; /* a preconditioner replaces it */
 }
 SUMMING_KERNEL(cg_descend, cg_args, 1, 1);
+
+#if LANES == 1 && PARTS == 2
+RITZ_INLINE bool add_terms(const cg_terms_args *a, int64_t j, span rows, tally *sums)
+{
+    if (!is_descending(&a->cg, j, rows)) return false;
+    FOR_EACH(i, rows) *sums += ((const double *)a->terms.data)[j * a->terms.stride + i];
+    return true;
+}
+
+/* alpha = rho / |B p|^2 */
+RITZ_INLINE bool cg_measure(const cg_terms_args *a, int64_t j, span rows, tally *sums)
+{
+    return add_terms(a, j, rows, sums);
+}
+
+RITZ_INLINE void cg_measure_finish(const cg_terms_args *a, int64_t j, const double *sums)
+{
+    const double rho = a->cg.rho[j].re;
+    a->cg.curvature[j].re = sums[0];
+    a->steps[j] = can_descend(rho, sums[0]) ? -rho / sums[0] : 0;
+}
+SUMMING_KERNEL(cg_measure, cg_terms_args, 1, 1);
+
+/* The scalar half of a descent that the operator has made. */
+RITZ_INLINE bool cg_descended(const cg_terms_args *a, int64_t j, span rows, tally *sums)
+{
+    return add_terms(a, j, rows, sums);
+}
+
+RITZ_INLINE void cg_descended_finish(const cg_terms_args *a, int64_t j, const double *sums)
+{
+    cg_descend_finish(&a->cg, j, sums);
+}
+SUMMING_KERNEL(cg_descended, cg_terms_args, 1, 1);
+#endif
 
 /* x += alpha p, beta = rho / the rho before, p = z + beta p. Updating x here saves reading p twice. */
 RITZ_INLINE bool cg_turn(const cg_args *a, int64_t j, span rows, tally *sums)
@@ -111,11 +158,11 @@ RITZ_INLINE bool cg_turn(const cg_args *a, int64_t j, span rows, tally *sums)
     if (!a->state.finished[j] && is_finite(beta)) {
         FOR_EACH(i, rows) {
             const pack direction = load(p, i), next = mad_real(beta, direction, load(z, i));
-            store(x, i, mad_real(step, direction, load(x, i)));
+            store_unrounded(x, i, mad_real(step, direction, load_unrounded(x, i)));
             store(p, i, next);
         }
     } else if (step != 0) {
-        FOR_EACH(i, rows) store(x, i, mad_real(step, load(p, i), load(x, i)));
+        FOR_EACH(i, rows) store_unrounded(x, i, mad_real(step, load(p, i), load_unrounded(x, i)));
     }
     return true;
 }

@@ -12,8 +12,9 @@
 
 typedef enum column_stage {
     ITERATING,
-    PAUSED,  /* until it has a true residual to go on from; a status other than RITZ_OK names the trouble it met */
-    STOPPED, /* by the method, and waiting for its check */
+    PAUSED,   /* until it has a true residual to go on from; a status other than RITZ_OK names the trouble it met */
+    STOPPED,  /* by the method, and waiting for its check */
+    DEFERRED, /* 16 bits proved too coarse; it goes on in single precision when the others are done */
     SETTLED
 } column_stage;
 
@@ -24,7 +25,9 @@ typedef struct system_column {
     double estimate, goal; /* of the residual, as fractions of r_norm */
     double pause;          /* the estimate at which to pause: update_at times the largest of this pass */
     double update_at;
+    double drift_rate, travel; /* see is_update_due */
     int64_t iterations, max_iterations;
+    int64_t pass_began, deadline; /* in iterations */
     int32_t stage, status;
     double unit;   /* multiplies the method's corrections on their way into its x */
     double carry;  /* takes the last pass's vectors to this pass's scale; zero if the method must start afresh */
@@ -44,8 +47,8 @@ typedef struct system_state {
 } system_state;
 
 typedef struct check_rules {
-    double rtol, update_at;
-    int64_t max_iterations, is_first, cancelled, fixed_budget, keeps_best, mixed, carries_direction;
+    double rtol, update_at, drift_rate;
+    int64_t max_iterations, is_first, cancelled, fixed_budget, keeps_best, mixed, is_compact, carries_direction;
 } check_rules;
 
 #ifdef RITZ_BUILD
@@ -69,12 +72,35 @@ RITZ_INLINE void restart_column(const system_state *s, int64_t j, ritz_status st
     halt_column(s, j, PAUSED, status);
 }
 
+RITZ_INLINE bool sits_out(const system_column *c)
+{
+    return c->stage >= DEFERRED;
+}
+
+/* x is about to gain this multiple of a vector like the residual. */
+RITZ_INLINE void note_step(system_column *c, double length)
+{
+    if (c->drift_rate == 0 || length == 0) return;
+    c->a_norm = fmax(c->a_norm, 1 / length);
+    c->travel += length * c->estimate;
+}
+
+/* Rounding takes the recurrence away from the true residual by about epsilon |A| times the way that x has travelled:
+ * van der Vorst and Ye (2000). An update is put off while that is small, but only while its cost would show. */
+RITZ_INLINE bool is_update_due(const system_column *c)
+{
+    const int64_t dwarfs_an_update = 40;
+    return c->drift_rate == 0 || c->estimate <= c->drift_rate * c->a_norm * c->travel ||
+           c->iterations - c->pass_began >= dwarfs_an_update;
+}
+
 /* A method's last word on an iteration. The pause is for a reliable update: Sleijpen and van der Vorst (1996). */
 RITZ_INLINE void count_iteration(const system_state *s, int64_t j, double estimate)
 {
     system_column *c = &s->columns[j];
-    const int64_t iterations = c->iterations + 1, most = c->max_iterations;
+    const int64_t iterations = c->iterations + 1, most = c->max_iterations, deadline = c->deadline;
     const double goal = c->goal, pause = c->pause, update_at = c->update_at;
+    if (estimate > c->estimate) c->drift_rate = 0;
     c->iterations = iterations;
     c->estimate = estimate;
     c->pause = fmax(pause, update_at * estimate);
@@ -82,8 +108,10 @@ RITZ_INLINE void count_iteration(const system_state *s, int64_t j, double estima
         stop_column(s, j, RITZ_OK);
     else if (iterations >= most)
         stop_column(s, j, RITZ_ITERATION_LIMIT);
-    else if (estimate <= pause)
+    else if (estimate <= pause && is_update_due(c))
         halt_column(s, j, PAUSED, RITZ_OK);
+    else if (iterations >= deadline)
+        restart_column(s, j, RITZ_STAGNATED);
 }
 
 /* After a setback, aim lower. */
@@ -132,7 +160,7 @@ RITZ_INLINE bool has_ended(const check_rules *rules, system_column *c, finding f
         c->status = RITZ_NOT_FINITE;
     else if (c->status != RITZ_NOT_FINITE && f.converged)
         c->status = RITZ_OK;
-    else if (c->stage == STOPPED && c->status != RITZ_OK)
+    else if (c->stage == STOPPED && c->status != RITZ_OK && !(rules->is_compact && c->status == RITZ_INDEFINITE))
         return true;
     else if (rules->cancelled)
         c->status = RITZ_CANCELLED;
@@ -145,21 +173,35 @@ RITZ_INLINE bool has_ended(const check_rules *rules, system_column *c, finding f
     return true;
 }
 
+/* A method whose error need not fall may wander in 16 bits. It must halve its best residual by this iteration. */
+RITZ_INLINE int64_t next_deadline(const check_rules *rules, const system_column *c, double r_norm)
+{
+    const int64_t patience = 200;
+    if (!rules->is_compact || !rules->keeps_best) return INT64_MAX;
+    if (!rules->is_first && r_norm > 0.5 * c->best) return c->deadline;
+    return c->iterations + (c->iterations / 2 > patience ? c->iterations / 2 : patience);
+}
+
+/* The first setback in 16 bits is the last, and is not held against single precision. */
 RITZ_INLINE void begin_pass(const check_rules *rules, system_column *c, finding f)
 {
     const bool setback = is_setback(c, f);
     c->carry = rules->carries_direction && c->stage == PAUSED && !setback ? c->r_norm / f.r_norm : 0;
-    c->setbacks += setback && c->setbacks < INT32_MAX;
+    c->setbacks += setback && !rules->is_compact && c->setbacks < INT32_MAX;
     c->restarts += !rules->is_first && c->carry == 0;
     /* Below epsilon the recurrence says nothing about the true residual. */
     c->goal = fmax(aim(c, rules->rtol) * (c->b_norm / f.r_norm), EPSILON);
     c->pause = c->update_at = rules->update_at;
+    c->drift_rate = rules->is_first ? rules->drift_rate : setback ? 0 : c->drift_rate;
+    c->travel = 0;
+    c->pass_began = c->iterations;
+    c->deadline = setback ? INT64_MAX : next_deadline(rules, c, f.r_norm);
     c->unit = rules->mixed ? 1 : f.r_norm;
     c->best = fmin(c->best, f.r_norm);
     if (c->deflation == JUST_DEFLATED)
         c->deflation = rules->keeps_best && !has_gained(f) ? DEFLATION_HARMS : NOT_DEFLATED;
     c->status = RITZ_OK;
-    c->stage = ITERATING;
+    c->stage = rules->is_compact && setback ? DEFERRED : ITERATING;
 }
 
 /* A pass that stagnated may have bought a trifling gain with a huge step along a null vector. */
@@ -171,7 +213,7 @@ RITZ_INLINE bool is_worse_than_best(const system_column *c, double r_norm)
 
 RITZ_INLINE bool is_checked(const system_state *s, const check_rules *rules, int64_t j)
 {
-    return rules->is_first || s->columns[j].stage != SETTLED;
+    return rules->is_first || !sits_out(&s->columns[j]);
 }
 
 /* Settles the column or starts its next pass. With a fixed budget, the method's word stands. */
@@ -196,7 +238,7 @@ RITZ_INLINE void judge_column(const system_state *s, const check_rules *rules, i
     }
     c->r_norm = c->reverts ? c->best : f.r_norm;
     c->estimate = 1;
-    s->finished[j] = ended;
+    s->finished[j] = sits_out(c);
 }
 
 #endif

@@ -22,11 +22,10 @@ typedef struct keep_args {
     int64_t is_first, has_guess;
 } keep_args;
 
-/* x += correction, or r_norm times it */
+/* x += correction */
 typedef struct correct_args {
     system_state state;
     view x, correction;
-    int64_t is_relative;
 } correct_args;
 
 #ifdef RITZ_BUILD
@@ -118,14 +117,22 @@ KERNEL(system_revert, keep_args, 1);
 RITZ_INLINE bool system_correct(const correct_args *a, int64_t j, span rows, tally *sums)
 {
     (void)sums;
-    const system_column *c = &a->state.columns[j];
-    if (c->stage == SETTLED) return false;
-    const real factor = a->is_relative ? (real)c->r_norm : 1;
+    if (sits_out(&a->state.columns[j])) return false;
     scalar *x = column(a->x, j);
-    FOR_EACH(i, rows) store(x, i, mad_real(factor, load(column(a->correction, j), i), load(x, i)));
+    FOR_EACH(i, rows) store(x, i, add(load(column(a->correction, j), i), load(x, i)));
     return true;
 }
 KERNEL(system_correct, correct_args, 1);
+
+RITZ_INLINE bool system_resume(const system_state *s, int64_t j, span rows, tally *sums)
+{
+    (void)sums;
+    if (!leads(rows) || s->columns[j].stage != DEFERRED) return true;
+    s->columns[j].stage = ITERATING;
+    s->finished[j] = 0;
+    return true;
+}
+KERNEL(system_resume, system_state, 1);
 
 #endif
 #endif
