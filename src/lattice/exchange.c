@@ -7,7 +7,7 @@
 /* Where a kernel can reach the caller's array: where it is, or a copy in the current scope. */
 static void *within_reach(ritz_context *ctx, void *theirs, size_t bytes, bool is_read)
 {
-    if (ctx->device.ops->can_address(&ctx->device, theirs)) return theirs;
+    if (ctx->device.ops->holds(&ctx->device, theirs)) return theirs;
     return is_read ? device_copy(ctx, theirs, 1, bytes) : pool_take(ctx, DEVICE_MEMORY, 1, bytes);
 }
 
@@ -96,7 +96,7 @@ static void exchange_columns(ritz_field field, ritz_block x, const ritz_spinors 
     ritz_context *ctx = field.gauge->ctx;
     exchange_field_args args = field_exchange(field, theirs, exports);
     const size_t column_bytes = (size_t)x.rows * ritz_type_size(theirs->type);
-    const int64_t width = ctx->device.ops->can_address(&ctx->device, theirs->data) ? x.cols : 1;
+    const int64_t width = ctx->device.ops->holds(&ctx->device, theirs->data) ? x.cols : 1;
     for (int64_t j = 0; j < x.cols && !failed(ctx); j += width) {
         const pool_mark scope = pool_open_scope(ctx);
         char *columns = (char *)theirs->data + j * column_bytes;

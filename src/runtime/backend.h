@@ -7,7 +7,7 @@
 #include <ritz/block.h>
 
 /* Raised with any change to this file or to kernel.h, so that a stale libritz-cuda is refused. */
-enum { BACKEND_VERSION = 3 };
+enum { BACKEND_VERSION = 4 };
 
 typedef enum memory_kind {
     DEVICE_MEMORY,
@@ -76,6 +76,8 @@ typedef struct backend {
     void *(*allocate)(device *d, memory_kind kind, size_t bytes);
     void (*release)(device *d, memory_kind kind, void *memory);
     bool (*can_address)(device *d, const void *memory);
+    /* The same, but false for the host's pinned or shared memory, which its owner touches without waiting. */
+    bool (*holds)(device *d, const void *memory);
     /* Queues a copy of count runs of bytes, between any two memories. */
     fault (*copy)(device *d, void *to, size_t to_pitch, const void *from, size_t from_pitch, size_t bytes,
                   size_t count);

@@ -144,6 +144,14 @@ static bool cuda_can_address(device *d, const void *memory)
     return where.type != cudaMemoryTypeUnregistered || ((cuda_state *)d->state)->shares_page_tables;
 }
 
+static bool cuda_holds(device *d, const void *memory)
+{
+    struct cudaPointerAttributes where;
+    if (cuda_fault(cudaPointerGetAttributes(&where, memory))) return false;
+    return where.type == cudaMemoryTypeManaged ||
+           (where.type == cudaMemoryTypeDevice && where.device == ((cuda_state *)d->state)->ordinal);
+}
+
 static fault cuda_copy(device *d, void *to, size_t to_pitch, const void *from, size_t from_pitch, size_t bytes,
                        size_t count)
 {
@@ -246,6 +254,7 @@ RITZ_API const backend ritz_cuda_backend = {.version = BACKEND_VERSION,
                                             .allocate = cuda_allocate,
                                             .release = cuda_release,
                                             .can_address = cuda_can_address,
+                                            .holds = cuda_holds,
                                             .copy = cuda_copy,
                                             .parts = cuda_parts,
                                             .launch = cuda_launch,
