@@ -63,6 +63,7 @@ if(RITZ_PYTHON)
   set(package PYTHONPATH=${PROJECT_BINARY_DIR}/python)
   ritz_add_pytest(test_python python/tests ${package})
   if(RITZ_PROGRAMS)
-    ritz_add_pytest(test_manual docs/tests ${package} ${library} ${julia} RITZ_BUILD=${PROJECT_BINARY_DIR})
+    ritz_add_pytest(test_manual docs/tests ${package} ${library} ${julia} RITZ_BUILD=${PROJECT_BINARY_DIR}
+      RITZ_LATTICE=$<BOOL:${RITZ_LATTICE}>)
   endif()
 endif()

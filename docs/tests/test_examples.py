@@ -38,6 +38,8 @@ class Example:
         return f"{self.page.name}:{self.line}"
 
     def obstacle(self):
+        if os.environ.get("RITZ_LATTICE") == "0" and self.page.name.startswith(("lattice", "propagators")):
+            return "needs the lattice module"
         missing = [need for need in self.needs if not (has_gpu() if need == "gpu" else importlib.util.find_spec(need))]
         return f"needs {' and '.join(missing)}" if missing else self.excuse
 

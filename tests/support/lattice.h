@@ -23,6 +23,12 @@ ritz_gauge *own_gauge(ritz_status status, ritz_gauge **U);
 lattice lattice_of(ritz_gauge *U);
 lattice random_lattice(fixture *f, ritz_gauge_options options, double disorder, uint64_t seed);
 
+/* The links as one column, to compare. */
+static inline matrix links_of(lattice l)
+{
+    return (matrix){RITZ_C128, 36 * l.volume, 1, (number *)l.links};
+}
+
 /* Each link times g(x) on the left and g(x + mu)' on the right, for random g; and g times fields. */
 typedef struct transformed {
     lattice after;

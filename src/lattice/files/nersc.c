@@ -5,9 +5,7 @@
 #include <string.h>
 #include <strings.h>
 
-#define UTF8_MARK "\xef\xbb\xbf"
-
-enum { LONGEST_HEADER = 1 << 20 };
+enum { LONGEST_HEADER = 1 << 20, LONGEST_GAP = 256 };
 
 typedef enum key { DATATYPE = AXES, FLOATING_POINT, CHECKSUM, PLAQUETTE, LINK_TRACE, KEYS } key;
 
@@ -19,15 +17,10 @@ typedef struct nersc_text {
     word values[KEYS]; /* empty where the header has none */
 } nersc_text;
 
-static bool is_white(char c)
-{
-    return c == ' ' || (c >= '\t' && c <= '\r');
-}
-
 static word trimmed(const char *first, const char *end)
 {
-    while (first < end && is_white(*first)) first++;
-    while (first < end && is_white(end[-1])) end--;
+    while (first < end && is_space(*first)) first++;
+    while (first < end && is_space(end[-1])) end--;
     return (word){first, end - first};
 }
 
@@ -47,7 +40,7 @@ static word next_line(scanner *s)
 
 static scanner scan_header(const input_file *in)
 {
-    return (scanner){.at = in->bytes + (input_starts_with(in, UTF8_MARK) ? strlen(UTF8_MARK) : 0),
+    return (scanner){.at = in->bytes + (input_starts_with(in, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0),
                      .end = in->bytes + min64((int64_t)in->size, LONGEST_HEADER)};
 }
 
@@ -70,15 +63,18 @@ static void note_value(nersc_text *t, word line)
     }
 }
 
+/* Leaves the scanner just after END_HEADER. */
 static void collect_values(nersc_text *t)
 {
-    for (word line = next_line(&t->s); !says(line, "END_HEADER"); line = next_line(&t->s)) {
-        if (!line.length) {
-            complain(&t->s, RITZ_BAD_FILE, "END_HEADER is missing");
+    const size_t length = strlen("END_HEADER");
+    for (word line = next_line(&t->s); line.length; line = next_line(&t->s)) {
+        if (line.length >= length && says((word){line.text, length}, "END_HEADER")) {
+            t->s.at = line.text + length;
             return;
         }
         note_value(t, line);
     }
+    complain(&t->s, RITZ_BAD_FILE, "END_HEADER is missing");
 }
 
 /* Points the scanner at a key's value. False if there is none. */
@@ -128,11 +124,10 @@ static bool parse_storage(nersc_text *t, ritz_gauge_file *file)
     return false;
 }
 
-/* Whether links lie here, with nothing but white space between the header and them, or after them. */
-static bool try_links_at(gauge_header *h, const char *links, word rest, bool order_is_stated)
+/* Whether links lie here, with nothing but white space after them. */
+static bool try_links_at(gauge_header *h, const char *links, const char *end, bool order_is_stated)
 {
-    const char *end = rest.text + rest.length;
-    if (trimmed(rest.text, links).length || trimmed(links + links_bytes(h), end).length) return false;
+    if (trimmed(links + links_bytes(h), end).length) return false;
     h->links = links;
     if (!order_is_stated && !is_a_link(h, links)) {
         h->file.little_endian = true;
@@ -141,13 +136,14 @@ static bool try_links_at(gauge_header *h, const char *links, word rest, bool ord
     return is_a_link(h, links);
 }
 
-/* They start after the line of END_HEADER. But an editor may have put blank lines there, or a newline at the very end,
- * and a link's own bytes can look like either. */
+/* They start after the line of END_HEADER. But an editor may have changed the white space there or at the very end,
+ * and a link's own bytes can look like white space. */
 static void find_links(ritz_context *ctx, word rest, bool order_is_stated, gauge_header *h)
 {
     const size_t line_end = rest.length > 1 && memcmp(rest.text, "\r\n", 2) == 0 ? 2 : rest.length > 0;
-    for (size_t gap = 1; gap + links_bytes(h) <= rest.length && is_white(rest.text[gap - 1]); gap++)
-        if (try_links_at(h, rest.text + gap, rest, order_is_stated)) return;
+    const int64_t widest_gap = min64((int64_t)rest.length - (int64_t)links_bytes(h), LONGEST_GAP);
+    for (int64_t gap = 0; gap <= widest_gap && (gap == 0 || is_space(rest.text[gap - 1])); gap++)
+        if (try_links_at(h, rest.text + gap, rest.text + rest.length, order_is_stated)) return;
     h->links = rest.text + line_end;
     check_links_bytes(ctx, h, rest.length - line_end);
 }

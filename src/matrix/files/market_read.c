@@ -9,8 +9,6 @@
 #include <math.h>
 #include <string.h>
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
 enum { MOST_PIECES = 64, SMALLEST_PIECE = 1 << 18 };
 
 typedef enum layout { COORDINATE, ARRAY } layout;

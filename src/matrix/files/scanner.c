@@ -33,11 +33,6 @@ void complain(scanner *s, ritz_status status, const char *format, ...)
     va_end(arguments);
 }
 
-static bool is_space(char c)
-{
-    return c == ' ' || (c >= '\t' && c <= '\r');
-}
-
 void skip_space(scanner *s)
 {
     while (s->at < s->end && is_space(*s->at)) s->at++;

@@ -9,6 +9,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
 typedef struct scanner {
     const char *at, *end;
     locale_t c_locale;
@@ -30,6 +32,11 @@ typedef struct quotation {
 quotation quote_word(word w);
 
 __attribute__((format(printf, 3, 4))) void complain(scanner *s, ritz_status status, const char *format, ...);
+
+static inline bool is_space(char c)
+{
+    return c == ' ' || (c >= '\t' && c <= '\r');
+}
 
 void skip_space(scanner *s);
 void skip_line(scanner *s);
