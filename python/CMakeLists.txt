@@ -11,7 +11,11 @@ find_package(OpenMP REQUIRED COMPONENTS CXX)
 set(package ${PROJECT_BINARY_DIR}/python/ritz)
 nanobind_add_module(ritz-python NB_SUPPRESS_WARNINGS
   src/block.cpp src/context.cpp src/eigen.cpp src/exponential.cpp src/linear.cpp src/module.cpp src/operator.cpp
-  src/solver.cpp)
+  src/order.cpp src/solver.cpp)
+if(RITZ_LATTICE)
+  target_sources(ritz-python PRIVATE src/dirac.cpp src/gauge.cpp)
+  target_compile_definitions(ritz-python PRIVATE RITZ_LATTICE)
+endif()
 target_link_libraries(ritz-python PRIVATE Ritz::ritz OpenMP::OpenMP_CXX)
 target_compile_options(ritz-python PRIVATE -Wall -Wextra -Wno-missing-field-initializers
   $<$<BOOL:${RITZ_WERROR}>:-Werror>)

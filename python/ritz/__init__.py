@@ -16,6 +16,9 @@ from ritz.linear import linsolve
 from ritz.operators import Operator, block_diagonal, block_jacobi, chebyshev, ilu, inverse, jacobi, read
 from ritz.results import EigenResult, ExponentialResult, History, LinearResult, Progress, Result, SingularResult
 
+if hasattr(_core, "Gauge"):
+    from ritz import lattice as lattice
+
 __version__ = _core.version()
 
 __all__ = [

@@ -11,7 +11,7 @@ from ritz import _core
 from ritz._call import RETRY, Call, Source, TurnedComplex
 from ritz._exchange import Exchange
 from ritz._kinds import NUMPY, Array, Kind, cupy_on
-from ritz._layout import Layout, Leaf
+from ritz._layout import Layout, Leaf, Node
 from ritz._scalars import common_type, in_precision_of, type_for
 from ritz.context import Context
 from ritz.errors import InvalidArgument
@@ -37,7 +37,7 @@ class Function(Source):
     def build(self, call: Call, layout: Layout, hermitian: bool | None) -> _core.Operator:
         kind, context = self.kind or call.kind, call.context
         domain, range_ = self.domain or layout, self.range or layout
-        self._check(kind, context, domain.is_flat and range_.is_flat)
+        self._check(kind, context, isinstance(domain.tree, Node) or isinstance(range_.tree, Node))
         is_as_stated = self.type in "df" and call.token is not RETRY
         type_ = in_precision_of(self.type, call.type) if is_as_stated else call.type
         captures = self.capturable and kind.has_stream
@@ -51,9 +51,11 @@ class Function(Source):
         call.held += [built, apply, adjoint]
         return built
 
-    def _check(self, kind: Kind, context: Context, is_flat: bool) -> None:
-        if self.block and not is_flat:
-            raise InvalidArgument("a function on blocks takes the columns of a matrix, so its vectors must be flat")
+    def _check(self, kind: Kind, context: Context, has_nests: bool) -> None:
+        if self.block and has_nests:
+            raise InvalidArgument(
+                "a function on blocks takes one array, so its vectors must be flat or tensors, not nests"
+            )
         if kind.name == "JAX" and (self.inplace or self.capturable):
             raise InvalidArgument("a function on JAX arrays can be neither in place nor capturable")
         if self.inplace and kind.device != context.device:
@@ -112,10 +114,11 @@ class OnCopies(Callback):
         kind, core = self.kind, self.context._core
         exchange = Exchange(self.context, kind if kind.has_stream else None)
         if self.block:
-            result = self.function(exchange.copy_of(x, kind, (x.cols, self.domain.size)).T)
-            [(of, array)] = leaves = _leaves(result, Layout((self.range.size, x.cols)))
+            result = self.function(self.domain.block(exchange.copy_of(x, kind, (x.cols, self.domain.size))))
+            [(of, array)] = leaves = _leaves(result, Layout(self.range.block_shape(x.cols)))
             self._check_types(leaves, y.type)
-            _core.copy(core, exchange.block(of, array.reshape(-1, x.cols).T, y.type, x.cols), y)
+            rows = array.reshape(-1, x.cols).T if self.range.is_flat else array.reshape(x.cols, -1)
+            _core.copy(core, exchange.block(of, rows, y.type, x.cols), y)
         else:
             result = self.function(self.domain.views(exchange.copy_of(x, kind, (self.domain.size,))))
             leaves = _leaves(result, self.range)
@@ -157,5 +160,5 @@ class InPlace(Callback):
                 self.kept.clear()
             lent = _core.lend(self.context._core, x, self.kind.gpu or 0, is_input and self.kind is NUMPY)
             rows: Array = self.kind.from_dlpack(lent)
-            self.kept[key] = rows.T if self.block else layout.views(rows[0])
+            self.kept[key] = layout.block(rows) if self.block else layout.views(rows[0])
         return self.kept[key]

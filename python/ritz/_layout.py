@@ -87,10 +87,10 @@ def _spell(tree: Node | Shape) -> str:
 class Layout:
     """The arrays lie one after another, each in C order."""
 
-    __slots__ = ("_places", "is_flat", "size", "tree")
+    __slots__ = ("_places", "is_flat", "size", "stacks", "tree")
 
-    def __init__(self, tree: Node | Shape, shapes: list[Shape] | None = None) -> None:
-        self.tree = tree
+    def __init__(self, tree: Node | Shape, shapes: list[Shape] | None = None, stacks: bool = False) -> None:
+        self.tree, self.stacks = tree, stacks  # whether several results come as one array, not as a list
         if not isinstance(tree, Node):
             self.size, self.is_flat = math.prod(tree), len(tree) == 1
             return
@@ -124,3 +124,12 @@ class Layout:
         if not isinstance(self.tree, Node):
             return column if self.is_flat else column.reshape(self.tree)
         return _assemble(self.tree, iter(as_array(column)[0].split(column, self._places)))
+
+    def block_shape(self, count: int) -> Shape:
+        """Several vectors in one array: the columns of a matrix if they are flat, and otherwise along a first axis."""
+        assert not isinstance(self.tree, Node)
+        return (self.size, count) if self.is_flat else (count, *self.tree)
+
+    def block(self, rows: Array) -> Array:
+        """That array, from one with a row for each vector."""
+        return rows.T if self.is_flat else rows.reshape(self.block_shape(len(rows)))

@@ -1,6 +1,7 @@
 """Checks of options that the library cannot make, because it sees them only as numbers."""
 
 import operator
+import os
 from collections.abc import Mapping
 
 from ritz.errors import InvalidArgument
@@ -28,3 +29,10 @@ def seed_from(given: int) -> int:
     if not 0 <= seed < 1 << 64:
         raise InvalidArgument(f"the seed is {seed}, but must be from 0 to 2**64 - 1")
     return seed
+
+
+def encoded_path(path: str | os.PathLike[str]) -> bytes:
+    name = os.fsencode(path)
+    if b"\0" in name:
+        raise InvalidArgument("the path holds a null character")
+    return name

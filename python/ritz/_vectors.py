@@ -11,12 +11,12 @@ from ritz.errors import InvalidArgument
 
 
 def several(layout: Layout, rows: Array) -> Any:
-    """From an array with a row for each vector: the columns of a matrix if vectors are flat, and otherwise a list."""
-    return rows.T if layout.is_flat else [layout.views(row) for row in rows]
+    """From an array with a row for each vector: one array if vectors are flat or stack, and otherwise a list."""
+    return layout.block(rows) if layout.is_flat or layout.stacks else [layout.views(row) for row in rows]
 
 
 class Vectors:
-    """One vector; or several, as the columns of a matrix or as a list.
+    """One vector; or several, as the columns of a matrix, along the first axis of a stack of tensors, or as a list.
 
     `expected` is the layout that an operator states. Where that is flat it binds only the size, so a matrix takes a
     tensor or a nest of that size too. Without it, the value is one vector.
@@ -67,6 +67,8 @@ class Vectors:
         if expected and shape != expected.tree and len(shape) == 2 and shape[0] == expected.size:
             self.layout, self.count, self.form = Layout(shape[:1]), shape[1], "columns"
             array = array.T
+        elif expected and not expected.is_flat and shape and shape[1:] == expected.tree:
+            self.layout, self.count, self.form = expected, shape[0], "stack"
         else:
             self.layout = Layout(shape)
         self.leaves = [(kind, array)]
@@ -96,17 +98,19 @@ class Vectors:
         """Vectors of this layout in the form that these came in."""
         if self.form == "one":
             return layout.views(rows)
+        if self.form == "stack" and not isinstance(layout.tree, Node):
+            return rows.reshape((len(rows), *layout.tree))
         return rows.T if self.form == "columns" else [layout.views(row) for row in rows]
 
     def series(self, layout: Layout, stack: Array) -> Any:
         """The same for each entry along the first axis of a three-dimensional array: one array if they are arrays."""
         if self.form == "columns":
             return stack.swapaxes(1, 2)
-        if self.form == "list":
+        if self.form == "list" or (self.form == "stack" and isinstance(layout.tree, Node)):
             return [self.alike(layout, rows) for rows in stack]
         if isinstance(layout.tree, Node):
             return [layout.views(rows[0]) for rows in stack]
-        return stack.reshape((len(stack), *layout.tree))
+        return stack.reshape((*stack.shape[: 2 if self.form == "stack" else 1], *layout.tree))
 
 
 def vectors_or_none(name: str, value: Any, expected: Layout | None) -> Vectors | None:

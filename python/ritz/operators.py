@@ -14,7 +14,7 @@ from ritz._functions import Apply, Function, from_linear_operator
 from ritz._kinds import Kind, kind_of
 from ritz._layout import Layout
 from ritz._matrices import Dense, Sparse, is_sparse
-from ritz._options import choice
+from ritz._options import choice, encoded_path
 from ritz._scalars import INTEGER, NAMES, type_for
 from ritz._vectors import Vectors, example_or_none
 from ritz.context import Context
@@ -89,7 +89,8 @@ class Operator:
             A real operator applies to complex vectors too.
         hermitian: Default: found from a matrix's entries; false for a function.
         adjoint: A function for the conjugate transpose, which least squares and singular values need.
-        block: The function takes and returns an n x k matrix of columns. It is otherwise called for each.
+        block: The function takes and returns an n x k matrix of columns, or k tensors along a first axis. It is
+            otherwise called for each.
         inplace: The function is `f(x, out)`, on views of the solver's memory, and nothing is copied. It must not change
             `x`, and must not keep either.
         capturable: A promise that the function only queues GPU work, the same each time. Ritz then records it in its
@@ -330,9 +331,7 @@ def ilu(A: OperatorLike, order: Literal["auto", "coloured", "given"] = "auto", *
 
 def read(path: str | os.PathLike[str], *, single: bool = False, device: Device = None) -> Operator:
     """The matrix in a Matrix Market or .npy file, in double precision unless `single` is set."""
-    name = os.fsencode(path)
-    if b"\0" in name:
-        raise InvalidArgument("the path holds a null character")
+    name = encoded_path(path)
     with Call(device, [], lasting=True) as call:
         core = _core.read(call.context._core, name, bool(single))
     rows, cols = core.shape

@@ -15,6 +15,7 @@
 
 #include <algorithm>
 #include <cxxabi.h>
+#include <functional>
 #include <thread>
 
 namespace nb = nanobind;
@@ -91,8 +92,8 @@ class Context
         return depth > 0;
     }
 
-    /* The collector may drop an operator on any thread, while another is inside the library. */
-    void discard(ritz_operator *A);
+    /* The collector may drop a handle on any thread, while another is inside the library. */
+    void discard(std::function<void()> destroy);
 
   private:
     PyThreadState *caller = nullptr;
@@ -100,7 +101,7 @@ class Context
     /* The GIL guards these. */
     int depth = 0;
     std::thread::id running;
-    std::vector<ritz_operator *> discarded;
+    std::vector<std::function<void()>> discarded;
     std::exception_ptr raised;
 
     struct Busy {
@@ -112,11 +113,48 @@ class Context
     ritz_status check(ritz_status status);
 };
 
-/* Puts the blocks of one call where its context needs them. Host arrays go through a GPU's pool. */
+/* The order within the columns of an operator, where that is not the caller's: a Dirac operator's suits the device.
+ * Vectors are turned once on their way in and out of a call, so a solver runs on the bare operator. */
+struct Order {
+    virtual ~Order() = default;
+    virtual int64_t rows() const = 0;
+    virtual bool equals(const Order &other) const = 0;
+
+    /* The caller's block may lie on the host. */
+    virtual ritz_status inward(ritz_block callers, ritz_block own) const = 0;
+    virtual ritz_status outward(ritz_block own, ritz_block callers) const = 0;
+};
+
+/* NULL stands for the caller's. */
+bool same_order(const Order *a, const Order *b);
+
+struct Function;
+
+struct Operator {
+    std::shared_ptr<Context> context;
+    ritz_operator *raw = nullptr;
+    std::shared_ptr<Function> function;
+    std::shared_ptr<const Order> order; /* of both its sides */
+
+    explicit Operator(std::shared_ptr<Context> c) : context(std::move(c))
+    {
+    }
+    Operator(const Operator &) = delete;
+    ~Operator()
+    {
+        context->discard([A = raw] { ritz_operator_destroy(A); });
+    }
+};
+
+/* Puts the operands of one call where its context needs them, and in its operator's order. Host arrays go through a
+ * GPU's pool. */
 class Staging
 {
   public:
-    explicit Staging(Context &c) : context(c)
+    explicit Staging(Context &c, const Order *o = nullptr) : context(c), order(o)
+    {
+    }
+    explicit Staging(const Operator &A) : Staging(*A.context, A.order.get())
     {
     }
     Staging(const Staging &) = delete;
@@ -125,42 +163,41 @@ class Staging
     /* NULL gives an empty block. These raise, so they come before the call. */
     ritz_block input(const Block *x);
     ritz_block output(const Block *x, const Block *initially = nullptr);
+    ritz_operator *operand(const Operator *A);
+
+    /* The same, in another order than that of the call. */
+    ritz_block input(const Block *x, const Order *wanted);
+    ritz_operator *operand(const Operator *A, const Order *wanted);
+    ritz_block output(const Block *x, const Order &wanted);
+
+    /* A solver's block in the caller's order, until the next one is shown. */
+    Block show(ritz_block x);
 
     /* Brings the outputs home, once the call has returned. */
     void deliver();
 
   private:
     struct Copy {
-        ritz_block host, device;
+        ritz_block callers, device;
+        const Order *order;
         bool is_output;
     };
     Context &context;
+    const Order *order;
     std::vector<Copy> copies;
+    std::vector<ritz_operator *> conjugates;
+    ritz_block shown = {};
 
-    ritz_block stage(const Block *x, bool is_output);
-};
-
-struct Function;
-
-struct Operator {
-    std::shared_ptr<Context> context;
-    ritz_operator *raw = nullptr;
-    std::shared_ptr<Function> function;
-
-    explicit Operator(std::shared_ptr<Context> c) : context(std::move(c))
-    {
-    }
-    Operator(const Operator &) = delete;
-    ~Operator()
-    {
-        context->discard(raw);
-    }
+    ritz_block stage(const Block *x, const Order *wanted, bool is_output);
 };
 
 inline ritz_operator *raw_of(const Operator *A)
 {
     return A ? A->raw : nullptr;
 }
+
+/* Raises if the block is on a GPU that the context cannot reach. */
+void require_reach(const Context &c, const Block &x);
 
 void bind_context(nb::module_ &m);
 void bind_block(nb::module_ &m);
@@ -169,5 +206,6 @@ void bind_solver(nb::module_ &m);
 void bind_linear(nb::module_ &m);
 void bind_eigen(nb::module_ &m);
 void bind_exponential(nb::module_ &m);
+void bind_lattice(nb::module_ &m);
 
 #endif

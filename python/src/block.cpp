@@ -4,6 +4,7 @@
 #include <nanobind/stl/tuple.h>
 
 #include <cstring>
+#include <utility>
 
 static const char letters[] = "dDfF"; /* in the order of ritz_type */
 
@@ -63,7 +64,7 @@ static nb::object lend(nb::handle context, const Block &x, int ordinal, bool rea
     return read_only ? lend_as<nb::ro>(context, x, ordinal) : lend_as<>(context, x, ordinal);
 }
 
-static void require_reach(const Context &c, const Block &x)
+void require_reach(const Context &c, const Block &x)
 {
     if (x.on_gpu && !c.is_gpu) throw nb::value_error("an array is on a GPU, but the work runs on the CPU");
 }
@@ -81,12 +82,17 @@ static ritz_status transfer(Context &c, ritz_block host, ritz_block device, bool
     return status;
 }
 
-static void copy(Context &c, const Block &from, const Block &to)
+static void require_fit(const Context &c, const Block &from, const Block &to)
 {
     if (from.view.type != to.view.type || from.view.rows != to.view.rows || from.view.cols != to.view.cols)
         throw nb::value_error("the arrays differ in type or shape");
     require_reach(c, from);
     require_reach(c, to);
+}
+
+static void copy(Context &c, const Block &from, const Block &to)
+{
+    require_fit(c, from, to);
     if (from.on_gpu == to.on_gpu)
         c.run_briefly([&] { return ritz_copy(c.raw, from.view, to.view); });
     else
@@ -117,40 +123,73 @@ static bool gather(Context &c, const nb::typed<nb::list, nb::object> &arrays, co
     return true;
 }
 
-ritz_block Staging::stage(const Block *x, bool is_output)
+ritz_block Staging::stage(const Block *x, const Order *wanted, bool is_output)
 {
     if (!x) return {};
     require_reach(context, *x);
-    if (x->on_gpu == context.is_gpu) return x->view;
-    Copy &c = copies.emplace_back(Copy{x->view, {}, is_output});
+    if (!wanted && x->on_gpu == context.is_gpu) return x->view;
+    Copy &c = copies.emplace_back(Copy{x->view, {}, wanted, is_output});
     context.run([&] {
-        const ritz_status status = ritz_block_create(context.raw, c.host.type, c.host.rows, c.host.cols, &c.device);
-        return status == RITZ_OK && !is_output ? transfer(context, c.host, c.device, true) : status;
+        const ritz_block v = c.callers;
+        const ritz_status status = ritz_block_create(context.raw, v.type, v.rows, v.cols, &c.device);
+        if (status != RITZ_OK || is_output) return status;
+        return wanted ? wanted->inward(v, c.device) : transfer(context, v, c.device, true);
     });
     return c.device;
 }
 
 ritz_block Staging::input(const Block *x)
 {
-    return stage(x, false);
+    return stage(x, order, false);
+}
+
+ritz_block Staging::input(const Block *x, const Order *wanted)
+{
+    return stage(x, wanted, false);
+}
+
+ritz_block Staging::output(const Block *x, const Order &wanted)
+{
+    return stage(x, &wanted, true);
 }
 
 ritz_block Staging::output(const Block *x, const Block *initially)
 {
-    const ritz_block staged = stage(x, true);
-    if (initially) copy(context, *initially, {staged, context.is_gpu});
+    const ritz_block staged = stage(x, order, true);
+    if (initially && order) {
+        require_fit(context, *initially, {staged, context.is_gpu});
+        context.run([&] { return order->inward(initially->view, staged); });
+    } else if (initially) {
+        copy(context, *initially, {staged, context.is_gpu});
+    }
     return staged;
+}
+
+Block Staging::show(ritz_block x)
+{
+    if (!order) return {x, context.is_gpu};
+    context.run_briefly([&] {
+        ritz_block_destroy(context.raw, std::exchange(shown, {}));
+        const ritz_status status = ritz_block_create(context.raw, x.type, x.rows, x.cols, &shown);
+        return status == RITZ_OK ? order->outward(x, shown) : status;
+    });
+    return {shown, context.is_gpu};
 }
 
 void Staging::deliver()
 {
     for (const Copy &c : copies)
-        if (c.is_output) context.run([&] { return transfer(context, c.host, c.device, false); });
+        if (c.is_output)
+            context.run([&] {
+                return c.order ? c.order->outward(c.device, c.callers) : transfer(context, c.callers, c.device, false);
+            });
 }
 
 Staging::~Staging()
 {
     for (const Copy &c : copies) ritz_block_destroy(context.raw, c.device);
+    for (ritz_operator *A : conjugates) ritz_operator_destroy(A);
+    if (shown.data) ritz_block_destroy(context.raw, shown);
 }
 
 void bind_block(nb::module_ &m)

@@ -52,16 +52,16 @@ Context::Busy::Busy(Context &c) : context(c)
 Context::Busy::~Busy()
 {
     if (--context.depth) return;
-    for (ritz_operator *A : context.discarded) ritz_operator_destroy(A);
+    for (const auto &destroy : context.discarded) destroy();
     context.discarded.clear();
 }
 
-void Context::discard(ritz_operator *A)
+void Context::discard(std::function<void()> destroy)
 {
     if (depth && running != std::this_thread::get_id())
-        discarded.push_back(A);
+        discarded.push_back(std::move(destroy));
     else
-        ritz_operator_destroy(A);
+        destroy();
 }
 
 ritz_status Context::check(ritz_status status)

@@ -28,7 +28,7 @@ static std::pair<nb::bytes, int64_t> eigsolve(Solve &s, const Operator &A, const
                                               const LinearOptions *inner, const Block *vectors, const Block *left,
                                               const Block *schur)
 {
-    Staging staging(*A.context);
+    Staging staging(A);
     auto o = s.options<ritz_eigsolve_options>();
     o.which = (ritz_which)which;
     o.target = to_c(target);
@@ -37,9 +37,10 @@ static std::pair<nb::bytes, int64_t> eigsolve(Solve &s, const Operator &A, const
     o.basis_size = count_or_default("basis_size", basis_size);
     o.block_size = count_or_default("block_size", block_size);
     o.chebyshev_degree = count_or_default("chebyshev_degree", chebyshev_degree);
-    o.mass = raw_of(mass);
-    o.inverse = raw_of(inverse);
-    o.inner = inner ? &inner->options : nullptr;
+    o.mass = staging.operand(mass);
+    o.inverse = staging.operand(inverse);
+    const ritz_linsolve_options inner_options = inner ? inner->staged(staging) : ritz_linsolve_options{};
+    o.inner = inner ? &inner_options : nullptr;
 
     const int64_t k = found.view.rows;
     std::vector<Number> values(k);
@@ -58,7 +59,7 @@ static std::pair<nb::bytes, int64_t> eigsolve(Solve &s, const Operator &A, const
 static void svdsolve(Solve &s, const Operator &A, const Block &found, bool smallest, const Block *start, uint64_t seed,
                      Count basis_size, const Block *left, const Block *right)
 {
-    Staging staging(*A.context);
+    Staging staging(A);
     auto o = s.options<ritz_svdsolve_options>();
     o.smallest = smallest;
     o.start = staging.input(start);
@@ -77,7 +78,7 @@ static void lobpcg(Solve &s, const Operator &A, const Block &found, const Block 
                    bool trust_start, uint64_t seed, std::optional<double> atol, Count wanted, const Operator *mass,
                    const Operator *preconditioner, const Block *constraints)
 {
-    Staging staging(*A.context);
+    Staging staging(A);
     auto o = s.options<ritz_lobpcg_options>();
     o.sampled_monitor = s.monitor.is_none();
     o.which = (ritz_which)which;
@@ -86,8 +87,8 @@ static void lobpcg(Solve &s, const Operator &A, const Block &found, const Block 
     o.seed = seed;
     o.atol = positive_or_default("atol", atol);
     o.wanted = count_or_default("wanted", wanted);
-    o.B = raw_of(mass);
-    o.preconditioner = raw_of(preconditioner);
+    o.B = staging.operand(mass);
+    o.preconditioner = staging.operand(preconditioner);
     o.constraints = staging.input(constraints);
     const ritz_block x = staging.output(&vectors, start);
     std::vector<double> values(x.cols);

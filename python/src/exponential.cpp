@@ -3,7 +3,7 @@
 static void exponentiate(Solve &s, const Operator &A, const std::vector<Number> &times, const Block &start,
                          const Block &result, int phi, bool sums, Count basis_size)
 {
-    Staging staging(*A.context);
+    Staging staging(A);
     const ritz_block v = staging.input(&start), y = staging.output(&result);
     std::vector<ritz_column_report> columns(v.cols);
     auto o = s.options<ritz_exponentiate_options>();

@@ -4,9 +4,8 @@ static void describe(LinearOptions *self, int method, const Operator *preconditi
                      Number shift, Count restart, bool flexible, double damping, bool mixed_precision,
                      bool half_precision, std::optional<double> rtol, Count max_iterations)
 {
-    ritz_linsolve_options &o = (new (self) LinearOptions{})->options;
+    ritz_linsolve_options &o = (new (self) LinearOptions{{}, preconditioner})->options;
     o.method = (ritz_linsolve_method)method;
-    o.preconditioner = raw_of(preconditioner);
     o.positive_definite = positive_definite;
     o.shift = to_c(shift);
     o.restart = count_or_default("restart", restart);
@@ -23,10 +22,10 @@ static const char *linsolve(Solve &s, const Operator &A, const Block &rhs, const
                             const LinearOptions &given, const Block *start, const Block *deflation, bool is_block_cg,
                             const std::vector<double> &shifts, bool monitor_x)
 {
-    Staging staging(*A.context);
+    Staging staging(A);
     const ritz_block b = staging.input(&rhs), x = staging.output(&solution, start);
     std::vector<ritz_column_report> columns(x.cols);
-    ritz_linsolve_options o = given.options;
+    ritz_linsolve_options o = given.staged(staging);
     o.fixed_budget = s.fixed_budget;
     o.monitor = Solve::watch;
     o.monitor_user = &s;

@@ -16,4 +16,7 @@ NB_MODULE(_core, m)
     bind_linear(m);
     bind_eigen(m);
     bind_exponential(m);
+#ifdef RITZ_LATTICE
+    bind_lattice(m);
+#endif
 }

@@ -101,9 +101,10 @@ static Result read_file(const Shared &c, const nb::bytes &path, bool single)
 
 static Result block_diagonal(const std::vector<const Operator *> &parts)
 {
+    Staging staging(*parts.at(0)->context);
     std::vector<ritz_operator *> raw(parts.size());
-    std::transform(parts.begin(), parts.end(), raw.begin(), raw_of);
-    return make(parts.at(0)->context, [&](ritz_operator **made) {
+    std::transform(parts.begin(), parts.end(), raw.begin(), [&](const Operator *A) { return staging.operand(A); });
+    return make(parts[0]->context, [&](ritz_operator **made) {
         return ritz_operator_block_diagonal(raw.data(), (int64_t)raw.size(), made);
     });
 }
@@ -111,7 +112,20 @@ static Result block_diagonal(const std::vector<const Operator *> &parts)
 /* A method for a constructor of the form construct(A, arguments..., &result). */
 template <auto construct, class... Arguments> static Result derived(const Operator &A, Arguments... arguments)
 {
-    return make(A.context, [&](ritz_operator **made) { return construct(A.raw, arguments..., made); });
+    Result B = make(A.context, [&](ritz_operator **made) { return construct(A.raw, arguments..., made); });
+    B->order = A.order;
+    return B;
+}
+
+/* Two operators keep their order if they share it, and otherwise meet in the caller's. */
+template <class Constructor> static Result combined(const Operator &A, const Operator &B, Constructor construct)
+{
+    const auto order = same_order(A.order.get(), B.order.get()) ? A.order : nullptr;
+    Staging staging(*A.context, order.get());
+    ritz_operator *a = staging.operand(&A), *b = staging.operand(&B);
+    Result C = make(A.context, [&](ritz_operator **made) { return construct(a, b, made); });
+    C->order = order;
+    return C;
 }
 
 static Result shift(const Operator &A, Number sigma)
@@ -126,13 +140,14 @@ static Result scaled(const Operator &A, Number alpha)
 
 static Result product(const Operator &A, const Operator &B)
 {
-    return derived<ritz_operator_product>(A, B.raw);
+    return combined(A, B, ritz_operator_product);
 }
 
 static Result sum(const Operator &A, Number alpha, const Operator &B, Number beta)
 {
-    return make(A.context,
-                [&](ritz_operator **made) { return ritz_operator_sum(to_c(alpha), A.raw, to_c(beta), B.raw, made); });
+    return combined(A, B, [&](ritz_operator *a, ritz_operator *b, ritz_operator **made) {
+        return ritz_operator_sum(to_c(alpha), a, to_c(beta), b, made);
+    });
 }
 
 static Result ilu(const Operator &A, int order)
@@ -147,7 +162,7 @@ static void set_hermitian(const Operator &A, bool hermitian)
 
 static void apply(const Operator &A, const Block &x, const Block &y)
 {
-    Staging staging(*A.context);
+    Staging staging(A);
     const ritz_block in = staging.input(&x), out = staging.output(&y);
     A.context->run([&] { return ritz_apply(A.raw, in, out); });
     staging.deliver();

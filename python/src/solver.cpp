@@ -31,7 +31,7 @@ int Solve::watch(void *user, const ritz_progress *now)
         if (ticks && !s.progress.is_none()) s.progress(now->iteration, residual);
         if (s.monitor.is_none()) return;
         const size_t bytes = now->count * sizeof(double);
-        const nb::object x = now->x.data ? nb::cast(Block{now->x, s.context->is_gpu}) : nb::none();
+        const nb::object x = now->x.data ? nb::cast(s.operands->show(now->x)) : nb::none();
         cancels =
             (bool)nb::bool_(s.monitor(now->iteration, nb::bytes(now->residuals, bytes),
                                       nb::bytes(now->values, now->values ? bytes : 0), x, now->norm, now->condition));

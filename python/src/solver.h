@@ -39,6 +39,7 @@ struct Solve {
     template <class Body> void run(Context &c, Staging &staging, Body body)
     {
         context = &c;
+        operands = &staging;
         last_tick = std::chrono::steady_clock::now();
         if (c.run(body) != RITZ_OK) message = ritz_message(c.raw);
         staging.deliver();
@@ -49,12 +50,21 @@ struct Solve {
     /* The library's monitor. Ten times a second it takes the GIL, for signals and the progress bar. */
     static int watch(void *user, const ritz_progress *now);
     Context *context = nullptr;
+    Staging *operands = nullptr;
     std::chrono::steady_clock::time_point last_tick;
 };
 
 /* The options of a linear solve, whether it is called for or lies inside an eigensolver. */
 struct LinearOptions {
     ritz_linsolve_options options;
+    const Operator *preconditioner;
+
+    ritz_linsolve_options staged(Staging &staging) const
+    {
+        ritz_linsolve_options o = options;
+        o.preconditioner = staging.operand(preconditioner);
+        return o;
+    }
 };
 
 #endif
