@@ -41,7 +41,7 @@ static geometry geometry_for(const ritz_context *ctx, const int64_t *extents)
         g.extent[axis] = (int32_t)(folds ? extents[axis] / 2 : extents[axis]);
         g.fold[axis] = folds ? 1 << g.image_bits++ : 0;
     }
-    g.tile_bits = __builtin_ctzll((uint64_t)g.sites | (ctx->device.is_gpu ? GPU_TILE : CPU_TILE));
+    g.tile_bits = __builtin_ctzll((uint64_t)g.sites | 1U << (ctx->device.is_gpu ? GPU_TILE_BITS : CPU_TILE_BITS));
     return g;
 }
 
@@ -100,12 +100,16 @@ static void check_and_compress(ritz_gauge *U, int reals)
                  "%.0f links are not in SU(3), so 12 reals cannot hold them: do they carry boundary signs or phases?",
                  links_that_are[FAR_OFF]))
         return;
-    U->single.rows = reals ? reals / 6 : links_that_are[OFF_IN_SINGLE] > 0 ? 3 : 2;
+    const bool has_short_tiles = ctx->device.is_gpu && U->g.tile_bits < GPU_TILE_BITS; /* which two-row stencils lack */
+    U->single.rows = has_short_tiles ? 3 : reals ? reals / 6 : links_that_are[OFF_IN_SINGLE] > 0 ? 3 : 2;
     if (reals == 18 || (!reals && links_that_are[OFF_IN_DOUBLE] > 0)) return;
 
     const link_field compressed = copy_of_links(ctx, &U->g, U->links, RITZ_C128, 2);
+    if (has_short_tiles)
+        RUN(ctx, copy_links, over_sites(RITZ_C128, U->g.sites, LINK_GROUPS, 18),
+            &(copy_links_args){U->g, compressed, U->links});
     wait_for_device(ctx);
-    if (failed(ctx)) return;
+    if (failed(ctx) || has_short_tiles) return;
     pool_give(ctx, U->links.data);
     U->links = compressed;
     pool_keep(ctx, compressed.data);

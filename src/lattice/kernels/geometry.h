@@ -17,7 +17,7 @@
 #define GEOMETRIC static inline
 #endif
 
-enum { AXES = 4, TIME = 3, COLOURS = 3, EVEN = 0, ODD = 1, BOTH_PARITIES = 2, GPU_TILE = 32, CPU_TILE = 16 };
+enum { AXES = 4, TIME = 3, COLOURS = 3, EVEN = 0, ODD = 1, BOTH_PARITIES = 2, GPU_TILE_BITS = 5, CPU_TILE_BITS = 4 };
 
 typedef struct geometry {
     int32_t extent[AXES]; /* after folding */

@@ -17,9 +17,10 @@ RITZ_INLINE site_field field_at(field_view f, int parity, item which)
 
 /* From the first component of a site to another. Each half has one address, and its components follow at fixed steps.
  */
-#define COMPONENT(first, c, components, turn, stride)                      \
-    (2 * (c) < (components) ? (first) + (turn) * (stride) + (c) * (stride) \
-                            : (first) + ((components) / 2 - (turn)) * (stride) + ((c) - (components) / 2) * (stride))
+#define COMPONENT(first, c, components, turn, stride)          \
+    (2 * (c) < (components)                                    \
+         ? advanced(first, (turn) * (stride)) + (c) * (stride) \
+         : advanced(first, ((components) / 2 - (turn)) * (stride)) + ((c) - (components) / 2) * (stride))
 
 RITZ_INLINE void look_ahead_of(const geometry *g, const char *field, uint32_t site, int components, int turn, int first,
                                int end)
@@ -31,7 +32,7 @@ RITZ_INLINE void look_ahead_of(const geometry *g, const char *field, uint32_t si
 
 RITZ_INLINE void read_site(const geometry *g, const char *field, uint32_t site, int components, int turn, pack *to)
 {
-    const scalar *from = (const scalar *)field + offset_of(g, site, components);
+    const scalar *from = advanced(field, offset_of(g, site, components));
     look_ahead_of(g, field, site, components, turn, 0, components);
     UNROLL
     for (int c = 0; c < components; c++) to[c] = load(COMPONENT(from, c, components, turn, tile_of(g)), 0);
@@ -39,7 +40,7 @@ RITZ_INLINE void read_site(const geometry *g, const char *field, uint32_t site, 
 
 RITZ_INLINE void write_site(const geometry *g, char *field, uint32_t site, int components, int turn, const pack *from)
 {
-    scalar *to = (scalar *)field + offset_of(g, site, components);
+    scalar *to = advanced(field, offset_of(g, site, components));
     look_ahead_of(g, field, site, components, turn, 0, components);
     UNROLL
     for (int c = 0; c < components; c++) store_result(COMPONENT(to, c, components, turn, tile_of(g)), from[c]);

@@ -90,6 +90,25 @@ RITZ_INLINE void hop_in_time(const colour_matrix *u, const pack *psi, lanes fact
         sum[i] = mad_lanes(factor, transported(u, backward, half + (i - i % COLOURS), i % COLOURS), sum[i]);
 }
 
+/* A hop in direction d uses only the components from the first of these to before the second. */
+RITZ_INLINE int first_used(int d)
+{
+    return d == 2 * TIME ? HALF_SPINOR : 0;
+}
+
+RITZ_INLINE int end_of_used(int d)
+{
+    return d == 2 * TIME + 1 ? HALF_SPINOR : SPINOR;
+}
+
+RITZ_INLINE void hop_from(const star *s, int d, const colour_matrix *u, const pack *psi, lanes factor, pack *sum)
+{
+    if (d / 2 == TIME)
+        hop_in_time(u, psi + first_used(d), factor * s->in_time[d % 2], d % 2, sum + first_used(d));
+    else
+        hop_in_space(u, psi, factor, d / 2, d % 2, sum);
+}
+
 /* sum = H psi, where H adds (1 - gamma_mu) U_mu(x) psi(x + mu) and (1 + gamma_mu) U_mu(x - mu)' psi(x - mu). */
 RITZ_INLINE void hop(const geometry *g, const star *s, link_room room, site_field field, int turn, pack *sum)
 {
@@ -97,15 +116,10 @@ RITZ_INLINE void hop(const geometry *g, const star *s, link_room room, site_fiel
     for (int i = 0; i < SPINOR; i++) sum[i] = scale(-1, zero()); /* adding to minus zero is free */
     UNROLL
     for (int d = 0; d < DIRECTIONS; d++) {
-        const int axis = d / 2, backward = d % 2, first = axis == TIME && !backward ? HALF_SPINOR : 0;
         pack psi[SPINOR];
-        const lanes factor =
-            read_neighbours(g, field, &s->of[d], SPINOR, turn, first, axis == TIME ? first + HALF_SPINOR : SPINOR, psi);
+        const lanes factor = read_neighbours(g, field, &s->of[d], SPINOR, turn, first_used(d), end_of_used(d), psi);
         const colour_matrix u = staged_link(room, d);
-        if (axis == TIME)
-            hop_in_time(&u, psi + first, factor * s->in_time[backward], backward, sum + first);
-        else
-            hop_in_space(&u, psi, factor, axis, backward, sum);
+        hop_from(s, d, &u, psi, factor, sum);
     }
 }
 

@@ -72,6 +72,11 @@ RITZ_INLINE bool are_far(const neighbours *n)
     return n->are_far;
 }
 
+RITZ_INLINE scalar *advanced(const void *from, uint32_t scalars)
+{
+    return (scalar *)from + scalars;
+}
+
 /* With a constant exchange, this compiles to shuffles. */
 RITZ_INLINE void exchange_lanes(const scalar *restrict from, int stride, int components, int exchange,
                                 scalar *restrict to)

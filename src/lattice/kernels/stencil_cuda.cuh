@@ -32,11 +32,20 @@ RITZ_INLINE bool are_far(const neighbours *)
     return false;
 }
 
+/* Opaque to the compiler, which would keep every offset as 64 bits, in registers that loads in flight need. */
+RITZ_INLINE scalar *advanced(const void *from, uint32_t scalars)
+{
+    scalar *to;
+    asm("mad.wide.u32 %0, %1, %2, %3;" : "=l"(to) : "r"(scalars), "n"(sizeof(scalar)), "l"(from));
+    __builtin_assume(__isGlobal(to));
+    return to;
+}
+
 RITZ_INLINE const scalar *in_lane_order(const geometry *g, const scalar *field, const neighbours *n, int components,
                                         scalar *, int *stride)
 {
     *stride = tile_of(g);
-    return field + offset_of(g, n->site, components);
+    return advanced(field, offset_of(g, n->site, components));
 }
 
 #if REAL_BYTES == 4
@@ -139,8 +148,10 @@ RITZ_INLINE void *beyond_links(const sweep *s, link_room room, int slots)
 }
 
 template <int slots, int rows, class State, auto prepare, auto apply, class Args>
-RITZ_INLINE void sweep_block(const Args &a)
+RITZ_INLINE void sweep_block(const Args &given)
 {
+    Args a = given;
+    if (rows == 2) a.over.g.tile_bits = GPU_TILE_BITS; /* as it is, but a constant: components then cost no address */
     const sweep *s = &a.over;
     const uint32_t sites = (uint32_t)s->g.sites, blocks = s->blocks, layer = blockIdx.x / blocks;
     const uint32_t has_both = s->parity == BOTH_PARITIES, half = layer & has_both, rank = threadIdx.x / s->block_sites;

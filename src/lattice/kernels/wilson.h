@@ -38,15 +38,32 @@ RITZ_INLINE item of_flavour(item which, int flavour)
     return which;
 }
 
-/* The loop stays rolled, so that the hop is compiled once. */
+/* A GPU rebuilds each link once for both flavours. A CPU has them whole, and compiles the hop once. */
 RITZ_INLINE void hop_flavours(const wilson_args *a, const star *s, link_room room, item which, int flavours, pack *sum)
 {
+    const geometry *g = &a->over.g;
+#if ON_GPU
+    UNROLL
+    for (int i = 0; i < flavours * SPINOR; i++) sum[i] = scale(-1, zero());
+    UNROLL
+    for (int d = 0; d < DIRECTIONS; d++) {
+        const colour_matrix u = staged_link(room, d);
+        UNROLL
+        for (int f = 0; f < flavours; f++) {
+            pack psi[SPINOR];
+            const lanes factor = read_neighbours(g, field_at(a->in, !s->v.parity, of_flavour(which, f)), &s->of[d],
+                                                 SPINOR, (int)a->turn, first_used(d), end_of_used(d), psi);
+            hop_from(s, d, &u, psi, factor, &sum[f * SPINOR]);
+        }
+    }
+#else
     UNROLL_NONE
     for (int f = flavours - 1; f >= 0; f--) {
         UNROLL
         for (int i = 0; i < (flavours - 1) * SPINOR; i++) sum[SPINOR + i] = sum[i];
-        hop(&a->over.g, s, room, field_at(a->in, !s->v.parity, of_flavour(which, f)), (int)a->turn, sum);
+        hop(g, s, room, field_at(a->in, !s->v.parity, of_flavour(which, f)), (int)a->turn, sum);
     }
+#endif
 }
 
 RITZ_INLINE void apply_flavours(const wilson_args *a, const star *s, link_room room, item which, int flavours,
@@ -59,8 +76,10 @@ RITZ_INLINE void apply_flavours(const wilson_args *a, const star *s, link_room r
     if (a->in.data) {
         hop_flavours(a, s, room, which, flavours, result);
         const real weight = (real)a->hop_weight * apply_site_term(g, &a->on_hop, &s->v, flavours, result);
-        UNROLL
-        for (int i = 0; i < flavours * SPINOR; i++) result[i] = scale(weight, result[i]);
+        if (weight != 1) {
+            UNROLL
+            for (int i = 0; i < flavours * SPINOR; i++) result[i] = scale(weight, result[i]);
+        }
     }
     if (a->x.data) {
         pack x[2 * SPINOR];
