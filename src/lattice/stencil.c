@@ -6,6 +6,11 @@
 
 enum { WARP = SITES_IN_A_GPU_SUM, REGISTERS_IN_A_MULTIPROCESSOR = 65536, SLAB_BYTES = 10 << 20, SLICES_IN_A_PASS = 36 };
 
+static int64_t plane_of(const geometry *g)
+{
+    return (int64_t)g->extent[0] / 2 * g->extent[1];
+}
+
 /* The greatest that is at most the limit; 1 if there is no other. */
 static uint32_t divisor_up_to(int64_t n, int64_t limit)
 {
@@ -18,7 +23,7 @@ static uint32_t divisor_up_to(int64_t n, int64_t limit)
 static route route_through(const geometry *g, int64_t grain, int64_t run, int64_t depth, int64_t slab_run,
                            int64_t slab_depth)
 {
-    const int64_t plane = (int64_t)g->extent[0] / 2 * g->extent[1], planes = g->extent[2];
+    const int64_t plane = plane_of(g), planes = g->extent[2];
     if (plane % grain) return (route){(uint32_t)plane, 1, 1, (uint32_t)planes, 1, 0};
     route r = {.run = divisor_up_to(plane / grain, run / grain) * (uint32_t)grain,
                .depth = divisor_up_to(planes, depth)};
@@ -42,7 +47,7 @@ static bool tiles_fill_packs(const ritz_context *ctx, const geometry *g, ritz_ty
 static extent cpu_launch_for(const ritz_context *ctx, const stencil *s, ritz_type type, sweep *over)
 {
     const geometry *g = s->g;
-    const int64_t plane = (int64_t)g->extent[0] / 2 * g->extent[1];
+    const int64_t plane = plane_of(g);
     /* Long runs matter more than slabs, and without every fold a pack may span planes. */
     over->route = route_through(g, plane, plane, 1, plane, g->image_bits == AXES ? 4 : g->extent[2]);
     return (extent){.format = ritz_type_name(type),
@@ -57,29 +62,60 @@ int64_t staged_bytes(const stencil *s, ritz_type type)
     return s->links * ceil_div((int64_t)s->link_rows * COLOURS * (int64_t)ritz_type_size(type), 16) * 16;
 }
 
-/* Threads of a team share a site's links, and meet in L1 for its site terms. Slabs keep whole planes while eight fit.
- * With more columns than a pass takes, slabs would be mostly surface, which costs more than reading the links again. */
-static extent gpu_launch_for(const ritz_context *ctx, const stencil *s, ritz_type type, sweep *over)
+/* A block is a brick of sites by a team of threads for each, and the bricks of a slab have this many sites in a slice.
+ */
+typedef struct block_shape {
+    int64_t team, run, depth, slab;
+} block_shape;
+
+/* Threads of a team share a site's links, and meet in L1 for its site terms. */
+static block_shape shape_for_teams(const ritz_context *ctx, const stencil *s, int64_t columns, int64_t shared_bytes)
 {
-    const geometry *g = s->g;
-    const int64_t items = (int64_t)over->columns * over->slices;
-    const int64_t team = s->items_meet ? s->items : items >= 4 && s->has_site_fields ? 4 : items >= 2 ? 2 : 1;
-    const int64_t shared_bytes = staged_bytes(s, type) + s->shared_bytes;
-    const int64_t passes = ceil_div(over->columns, max64(1, SLICES_IN_A_PASS / s->slices));
-    over->pass_columns = (int32_t)ceil_div(over->columns, passes);
+    const int64_t items = columns * s->items, plane = plane_of(s->g);
+    const bool has_much_to_share = s->has_site_fields || s->items < s->slices;
+    const int64_t team = s->items_meet ? s->items : items >= 4 && has_much_to_share ? 4 : items >= 2 ? 2 : 1;
     const int64_t threads = min64(team > 1 ? 256 : 128, REGISTERS_IN_A_MULTIPROCESSOR / 2 / s->registers);
     const int64_t sites =
         max64(WARP, min64(threads / team, (int64_t)ctx->device.shared_bytes / 3 / shared_bytes) / WARP * WARP);
-    const int64_t plane = (int64_t)g->extent[0] / 2 * g->extent[1];
-    const int64_t slab = SLAB_BYTES / (over->pass_columns * s->site_bytes), slab_depth = max64(8, slab / plane);
-    const int64_t run = plane % sites == 0 ? sites : plane % (sites / 2) == 0 ? max64(WARP, sites / 2) : WARP;
-    over->route = route_through(g, WARP, run, sites / run, slab / slab_depth, slab_depth);
-    over->block_sites = (int32_t)(plane % WARP ? sites : (int64_t)over->route.run * over->route.depth);
+    const int64_t run = plane % WARP || plane % sites == 0 ? sites
+                        : plane % (sites / 2) == 0         ? max64(WARP, sites / 2)
+                                                           : WARP;
+    return (block_shape){team, run, sites / run, SLAB_BYTES / (1 + s->has_site_fields) / (columns * s->site_bytes)};
+}
+
+/* With sites enough for many waves of blocks, and links small enough for every thread to have its own, deep bricks read
+ * the least from L2. A wave keeps in step, so one that spans four slices needs no slabs. */
+static block_shape shape_for(const ritz_context *ctx, const stencil *s, int64_t columns, int64_t shared_bytes)
+{
+    const device *d = &ctx->device;
+    const geometry *g = s->g;
+    const int64_t threads = REGISTERS_IN_A_MULTIPROCESSOR / s->registers, wave = threads * d->multiprocessors;
+    const int64_t plane = plane_of(g), slice = plane * g->extent[2];
+    const block_shape shape = shape_for_teams(ctx, s, columns, shared_bytes);
+    if (shape.team != 2 || s->items_meet || threads != 512 || threads * shared_bytes > (int64_t)d->shared_bytes ||
+        g->sites < 4 * wave)
+        return shape;
+    const int64_t run = plane % WARP ? 2 * WARP : plane % 128 == 0 ? 128 : plane % 64 == 0 ? 64 : WARP;
+    return (block_shape){1, run, 4, 4 * slice <= wave ? slice : shape.slab};
+}
+
+/* Slabs keep whole planes while eight fit. With more columns than a pass takes they would be mostly surface, which
+ * costs more than reading the links again. */
+static extent gpu_launch_for(const ritz_context *ctx, const stencil *s, ritz_type type, sweep *over)
+{
+    const geometry *g = s->g;
+    const int64_t shared_bytes = staged_bytes(s, type) + s->shared_bytes;
+    const int64_t passes = ceil_div(over->columns, max64(1, SLICES_IN_A_PASS / s->slices));
+    over->pass_columns = (int32_t)ceil_div(over->columns, passes);
+    const block_shape b = shape_for(ctx, s, over->pass_columns, shared_bytes);
+    const int64_t slab_depth = max64(8, b.slab / plane_of(g));
+    over->route = route_through(g, WARP, b.run, b.depth, b.slab / slab_depth, slab_depth);
+    over->block_sites = (int32_t)(plane_of(g) % WARP ? b.run * b.depth : (int64_t)over->route.run * over->route.depth);
     over->blocks = (int32_t)ceil_div(g->sites, over->block_sites);
     return (extent){.format = ritz_type_name(type),
                     .rows = 1,
                     .columns = passes * over->blocks * (over->parity == BOTH_PARITIES ? 2 : 1),
-                    .crew = over->block_sites * team,
+                    .crew = over->block_sites * b.team,
                     .shared_bytes = over->block_sites * shared_bytes};
 }
 
@@ -87,7 +123,7 @@ static extent bundled_launch_for(const stencil *s, ritz_type type, sweep *over)
 {
     const geometry *g = s->g;
     const int64_t team = min64(ceil_div((int64_t)over->columns * over->slices, s->bundle), 4);
-    const int64_t sites = team > 2 ? 64 : 128, plane = (int64_t)g->extent[0] / 2 * g->extent[1];
+    const int64_t sites = team > 2 ? 64 : 128, plane = plane_of(g);
     const int64_t slab = SLAB_BYTES / 2 / (over->columns * s->site_bytes), slab_depth = max64(8, slab / plane);
     over->route = route_through(g, WARP, sites, 1, slab / slab_depth, slab_depth);
     over->block_sites = (int32_t)sites;

@@ -116,7 +116,7 @@ struct device {
     const char *build; /* the part of their names that says what they were compiled for */
     char name[16], hardware[256], kernels[16];
     bool is_gpu;
-    int threads;
+    int threads, multiprocessors;
     int lanes_bytes;  /* of a vector register; zero with one lane */
     int chunks_ahead; /* chunks of a solve in flight: 2 on a queue, 1 where launches finish at once */
     size_t memory;

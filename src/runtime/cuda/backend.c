@@ -54,7 +54,7 @@ static fault describe(device *d, int architecture)
     snprintf(d->name, sizeof d->name, "cuda:%d", s->ordinal);
     snprintf(d->hardware, sizeof d->hardware, "%s", gpu.name);
     snprintf(d->kernels, sizeof d->kernels, "sm_%d", architecture);
-    s->multiprocessors = gpu.multiProcessorCount;
+    d->multiprocessors = gpu.multiProcessorCount;
     s->shares_page_tables = gpu.pageableMemoryAccessUsesHostPageTables;
     d->stream = s->stream;
     d->build = "cuda";

@@ -42,7 +42,7 @@ static fault start(const device *d, const void *entry, dim3 blocks, unsigned thr
 
 int64_t cuda_parts(const device *d, int64_t rows)
 {
-    const int64_t most = (int64_t)BLOCKS_PER_MULTIPROCESSOR * ((const cuda_state *)d->state)->multiprocessors;
+    const int64_t most = (int64_t)BLOCKS_PER_MULTIPROCESSOR * d->multiprocessors;
     return std::clamp<int64_t>((rows + BLOCK_THREADS - 1) / BLOCK_THREADS, 1, most);
 }
 

@@ -12,7 +12,7 @@ extern "C" {
 #endif
 
 typedef struct cuda_state {
-    int ordinal, callers_ordinal, multiprocessors;
+    int ordinal, callers_ordinal;
     bool chains_launches;
     bool shares_page_tables; /* with the host, as Grace Hopper does: all its memory is then as good as pinned */
     /* Graphs are recorded on a stream of their own, because the default stream cannot be captured. */
