@@ -38,7 +38,7 @@ def scidac(bits):
 
 def spoiled(value):
     links = U.copy()
-    links[7, 5, 1, 3, 2, 0, 1] = value
+    links[7, 5, 1, 3, 2, 2, 1] = value
     return links
 
 

@@ -58,7 +58,7 @@ template <class Constructor>
 static std::shared_ptr<Gauge> make(const Shared &c, const Extents &L, int reals, Constructor construct)
 {
     const ritz_gauge_options options = {{L[0], L[1], L[2], L[3]}, reals};
-    const auto U = std::make_shared<Gauge>(c);
+    auto U = std::make_shared<Gauge>(c);
     c->run([&] { return construct(&options, *U); });
     return U;
 }

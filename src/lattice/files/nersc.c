@@ -129,11 +129,11 @@ static bool try_links_at(gauge_header *h, const char *links, const char *end, bo
 {
     if (trimmed(links + links_bytes(h), end).length) return false;
     h->links = links;
-    if (!order_is_stated && !is_a_link(h, links)) {
+    if (!order_is_stated && !is_unit_row(h, links)) {
         h->file.little_endian = true;
-        h->file.little_endian = is_a_link(h, links);
+        h->file.little_endian = is_unit_row(h, links);
     }
-    return is_a_link(h, links);
+    return is_unit_row(h, links);
 }
 
 /* They start after the line of END_HEADER. But an editor may have changed the white space there or at the very end,

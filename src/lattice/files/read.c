@@ -7,7 +7,7 @@
 
 static void read_header(ritz_context *ctx, const input_file *in, gauge_header *h)
 {
-    refuse_compressed(ctx, in);
+    if (!failed(ctx)) refuse_compressed(ctx, in);
     if (failed(ctx)) return;
     if (is_lime(in))
         read_lime(ctx, in, h);

@@ -51,7 +51,7 @@ static double real_at(const gauge_header *h, const char *bytes, int64_t i)
     return size == 4 ? narrow.value : wide.value;
 }
 
-bool is_a_link(const gauge_header *h, const char *bytes)
+bool is_unit_row(const gauge_header *h, const char *bytes)
 {
     double square = 0;
     for (int i = 0; i < 2 * COLOURS; i++) square += real_at(h, bytes, i) * real_at(h, bytes, i);
@@ -113,8 +113,9 @@ static site_sums sum_site(const gauge_header *h, const char *bytes, int64_t site
 
 static bool holds_links(const gauge_header *h, const char *site)
 {
-    for (int axis = 0; axis < AXES; axis++)
-        if (!is_a_link(h, site + axis * site_bytes(h) / AXES)) return false;
+    const size_t row_bytes = site_bytes(h) / AXES / h->file.storage.rows;
+    for (size_t at = 0; at < site_bytes(h); at += row_bytes)
+        if (!is_unit_row(h, site + at)) return false;
     return true;
 }
 

@@ -38,8 +38,8 @@ void put_big_endian(char *bytes, int size, uint64_t number);
 /* False unless the text is a hexadecimal number of 32 bits. */
 bool parse_checksum(word text, uint32_t *checksum);
 
-/* Whether the first row of the link stored here has length one. */
-bool is_a_link(const gauge_header *h, const char *bytes);
+/* Whether the row of a link that is stored here has length one. */
+bool is_unit_row(const gauge_header *h, const char *bytes);
 
 /* Fails unless the links take exactly this many bytes. */
 bool check_links_bytes(ritz_context *ctx, const gauge_header *h, size_t bytes);
