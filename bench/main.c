@@ -12,7 +12,7 @@ static const bench_case *const families[] = {eigs_cases,    cg_cases,         li
                                              lobpcg_cases,  expv_cases,       spectral_cases, precondition_cases,
                                              apply_cases,   view_cases,
 #ifdef RITZ_LATTICE
-                                             stencil_cases, lattice_cg_cases, mobius_cases,
+                                             stencil_cases, lattice_cg_cases, mobius_cases,   spinless_cases,
 #endif
                                              NULL};
 

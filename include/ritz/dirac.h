@@ -11,18 +11,21 @@ typedef enum ritz_action {
     RITZ_DOUBLET,    /* two flavours, split by epsilon */
     RITZ_STAGGERED,
     RITZ_HISQ,
-    RITZ_MOBIUS
+    RITZ_MOBIUS,
+    RITZ_LAPLACIAN /* M = mass^2 - Delta, which is Hermitian and has no negative eigenvalue */
 } ritz_action;
 
 /* A parameter that the action does not have must be zero. */
 typedef struct ritz_dirac_parameters {
     ritz_action action;
     double kappa, csw, mu, epsilon; /* Wilson and the doublet */
-    double mass;                    /* staggered, HISQ and Möbius */
+    double mass;                    /* staggered, HISQ, Möbius and the Laplacian */
     double naik;                    /* HISQ: the correction epsilon of the three-step term */
     double m5, b, c;                /* Möbius; m5 is negative */
     int64_t ls;                     /* Möbius: the extent of the fifth dimension */
     bool periodic_time;             /* Default: antiperiodic */
+    bool spatial;                   /* Laplacian: in three dimensions, not four */
+    int spins, slices;              /* Laplacian: of its fields. Default: 1 */
 } ritz_dirac_parameters;
 
 /* An action on a gauge field, with what is computed once for all its operators: a clover term, or smeared links. */
@@ -52,6 +55,21 @@ typedef enum ritz_dirac_form {
  * inverted, and is singular, is refused. */
 RITZ_API ritz_status ritz_dirac_operator(ritz_dirac *D, ritz_dirac_form form, ritz_sites sites, ritz_type type,
                                          ritz_operator **A);
+
+/* The Kähler-Dirac preconditioner of a staggered action, on all sites: the inverse of the mass and the one-step hops
+ * within each block of 2^4 sites. It holds 288 reals for each site, and does not need D. A singular block is refused.
+ */
+RITZ_API ritz_status ritz_kahler_dirac(ritz_dirac *D, ritz_type type, ritz_operator **A);
+
+/* U_mu(x) psi(x + mu), or backward U_mu(x - mu)' psi(x - mu). */
+typedef struct ritz_shift {
+    int axis; /* 0 to 3, for x, y, z and t */
+    bool backward;
+    bool periodic_time; /* Default: antiperiodic */
+} ritz_shift;
+
+/* That shift of every spin and slice, onto the sites of the field from those of the other parity. */
+RITZ_API ritz_status ritz_covariant_shift(ritz_field field, ritz_shift shift, ritz_type type, ritz_operator **A);
 
 /* Even-odd preconditioning by hand. The first gives, from b on all sites, the right-hand side of the Schur complement
  * on one parity. Once that parity of x holds the solution, the second fills in the other. */

@@ -10,6 +10,6 @@ target_sources(ritz PRIVATE corrections.c modes.c propagator.c quark.c solve.c)
 ritz_add_kernels(lattice HEADERS kernels/quark.h TYPES c128 c64 ONE_LANE)
 
 # The operators that leave spin alone.
-target_sources(ritz PRIVATE smearing.c spinless.c staggered.c)
-ritz_add_kernels(lattice HEADERS kernels/smearing.h TYPES c128 ONE_LANE)
+target_sources(ritz PRIVATE hop_operator.c kahler_dirac.c laplacian.c shift.c smearing.c spinless.c staggered.c)
+ritz_add_kernels(lattice HEADERS kernels/smearing.h kernels/kahler_dirac.h TYPES c128 ONE_LANE)
 ritz_add_kernels(lattice HEADERS kernels/spinless.h TYPES c128 c64)

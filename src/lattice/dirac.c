@@ -8,7 +8,7 @@
 
 enum {
     WILSON_TYPES = 1 << RITZ_WILSON | 1 << RITZ_DOUBLET,
-    WITH_MASS = 1 << RITZ_STAGGERED | 1 << RITZ_HISQ | 1 << RITZ_MOBIUS
+    WITH_MASS = 1 << RITZ_STAGGERED | 1 << RITZ_HISQ | 1 << RITZ_MOBIUS | 1 << RITZ_LAPLACIAN
 };
 
 static const struct {
@@ -17,7 +17,7 @@ static const struct {
 } actions[] = {
     [RITZ_WILSON] = {"Wilson", &wilson_action}, [RITZ_DOUBLET] = {"doublet", &wilson_action},
     [RITZ_MOBIUS] = {"Möbius", &mobius_action}, [RITZ_STAGGERED] = {"staggered", &staggered_action},
-    [RITZ_HISQ] = {"HISQ", &staggered_action},
+    [RITZ_HISQ] = {"HISQ", &staggered_action},  [RITZ_LAPLACIAN] = {"Laplacian", &laplacian_action},
 };
 
 static bool check_parameters(ritz_context *ctx, const ritz_dirac_parameters *p)
@@ -30,11 +30,19 @@ static bool check_parameters(ritz_context *ctx, const ritz_dirac_parameters *p)
         const char *name;
         double value;
         int actions;
-    } numbers[] = {{"kappa", p->kappa, WILSON_TYPES}, {"csw", p->csw, WILSON_TYPES},
-                   {"mu", p->mu, WILSON_TYPES},       {"epsilon", p->epsilon, 1 << RITZ_DOUBLET},
-                   {"mass", p->mass, WITH_MASS},      {"naik", p->naik, 1 << RITZ_HISQ},
-                   {"m5", p->m5, 1 << RITZ_MOBIUS},   {"b", p->b, 1 << RITZ_MOBIUS},
-                   {"c", p->c, 1 << RITZ_MOBIUS},     {"ls", (double)p->ls, 1 << RITZ_MOBIUS}};
+    } numbers[] = {{"kappa", p->kappa, WILSON_TYPES},
+                   {"csw", p->csw, WILSON_TYPES},
+                   {"mu", p->mu, WILSON_TYPES},
+                   {"epsilon", p->epsilon, 1 << RITZ_DOUBLET},
+                   {"mass", p->mass, WITH_MASS},
+                   {"naik", p->naik, 1 << RITZ_HISQ},
+                   {"m5", p->m5, 1 << RITZ_MOBIUS},
+                   {"b", p->b, 1 << RITZ_MOBIUS},
+                   {"c", p->c, 1 << RITZ_MOBIUS},
+                   {"ls", (double)p->ls, 1 << RITZ_MOBIUS},
+                   {"spatial", p->spatial, 1 << RITZ_LAPLACIAN},
+                   {"spins", p->spins, 1 << RITZ_LAPLACIAN},
+                   {"slices", p->slices, 1 << RITZ_LAPLACIAN}};
     for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++)
         (void)(REQUIRE(ctx, fabs(numbers[i].value) <= 1e6, "%s is %g, but must be within 1e6 of zero", numbers[i].name,
                        numbers[i].value) &&

@@ -52,13 +52,14 @@ struct ritz_dirac {
     /* Set if H is anti-Hermitian and A this number, so that M'M = A^2 - H H keeps the parities apart. */
     bool keeps_parities;
     double diagonal;
+    bool is_hermitian; /* H is, and A is that number */
 
     int64_t references;
     int owned_count;
     void *owned[MOST_DIRAC_PIECES];
 };
 
-extern const action wilson_action, staggered_action, mobius_action;
+extern const action wilson_action, staggered_action, mobius_action, laplacian_action;
 
 /* Makes a piece of the pool live as long as D; NULL once the call has failed. */
 void *dirac_own(ritz_dirac *D, void *memory);

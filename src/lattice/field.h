@@ -24,7 +24,8 @@ double to_device_basis(ritz_gamma_basis basis, int row, int col);
 
 bool check_sites(ritz_context *ctx, ritz_sites sites);
 
-/* Checks the description and fills in its default, and checks that x is a block of such fields. */
+/* Checks the description and fills in its default; and the second also that x is a block of such fields. */
+bool check_description(ritz_field *field);
 bool check_field(ritz_field *field, const char *name, ritz_block *x);
 
 #endif

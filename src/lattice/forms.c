@@ -97,7 +97,7 @@ static size_t form_memory(const ritz_operator *A, ritz_type type, int64_t cols)
     const dirac_form *f = A->state;
     const int64_t blocks = min64(steps_in(f) - 1, 2) + f->D->step_blocks;
     return bytes_mad((size_t)blocks, block_memory(A->ctx, type, A->rows, cols),
-                     stencil_memory(A->ctx, &f->D->U->g, cols * f->D->slices));
+                     stencil_memory(A->ctx, &f->D->U->g, cols * f->D->slices * max64(1, f->D->p.spins)));
 }
 
 /* Columns whose workspace would not fit go in turns. */
@@ -139,6 +139,13 @@ static int parities_inverted(const dirac_form *f)
     return has_none ? NO_PARITY : !f->parity;
 }
 
+static bool is_hermitian(const dirac_form *f)
+{
+    if (f->form == RITZ_DIRAC_NORMAL) return true;
+    if (f->parity == BOTH_PARITIES) return f->D->is_hermitian;
+    return f->form != RITZ_DIRAC_HOPPING && (f->D->is_hermitian || f->D->keeps_parities);
+}
+
 static ritz_operator *new_form(dirac_form f, ritz_type type);
 
 static ritz_operator *form_relative(const ritz_operator *A, relation kind)
@@ -175,7 +182,7 @@ static ritz_operator *new_form(dirac_form f, ritz_type type)
                                                     .type = type,
                                                     .rows = rows,
                                                     .cols = rows,
-                                                    .hermitian = f.form == RITZ_DIRAC_NORMAL,
+                                                    .hermitian = is_hermitian(&f),
                                                     .capturable = true,
                                                     .bytes = scalars * (double)ritz_type_size(type),
                                                     .launches = steps_in(&f) * (1 + D->step_blocks) + 1},

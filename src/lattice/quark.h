@@ -15,7 +15,7 @@ void add_to_pion(ritz_field field, ritz_block G, double *pion);
 /* The factor of M that makes D, the operator in the normalisation of the mass. */
 static inline double mass_normalisation(const ritz_dirac *D)
 {
-    return D->keeps_parities ? 1 : 1 / (2 * D->kappa);
+    return D->keeps_parities || D->is_hermitian ? 1 : 1 / (2 * D->kappa);
 }
 
 #endif

@@ -1,16 +1,23 @@
 #include "lattice/spinless.h"
 
-#include <stdlib.h>
-
-void add_hop(hop_list *hops, const geometry *g, int field, int axis, int distance, int sign, unsigned phases)
+void add_hop(hop_list *hops, const geometry *g, int field, int axis, int distance, uint32_t negations)
 {
-    const int32_t L = whole_extent(g, axis), whole_turns = abs(distance) / L;
-    const bool is_negative = (sign < 0) != (axis == TIME && hops->antiperiodic && whole_turns % 2);
+    const int32_t L = whole_extent(g, axis), steps = (distance % L + L) % L, whole_turns = (distance - steps) / L;
+    if (axis == TIME && negations & GOING_ROUND_TIME && whole_turns % 2) negations ^= ALWAYS;
     colour_hop *h = &hops->at[hops->count++];
-    *h = (colour_hop){.phases = (uint8_t)phases,
-                      .link = (uint8_t)(AXES * field + axis),
-                      .flags = (distance < 0 ? BACKWARD_HOP : 0) | (is_negative ? NEGATIVE_HOP : 0)};
-    h->steps[axis] = (int8_t)(distance % L);
+    *h = (colour_hop){.negations = negations, .link = AXES * field + axis, .backward = distance < 0};
+    h->steps[axis] = (uint32_t)steps;
+}
+
+static void find_links(const geometry *g, ritz_type type, spinless_args *args)
+{
+    for (int i = 0; i < args->hops.count; i++) {
+        const colour_hop *h = &args->hops.at[i];
+        const link_field U = args->hops.links[h->link / AXES];
+        const int64_t bytes = g->sites * U.rows * COLOURS * (int64_t)ritz_type_size(type);
+        for (int parity = EVEN; parity <= ODD; parity++)
+            args->links[parity][i] = (char *)U.data + ((parity ^ h->backward) * AXES + h->link % AXES) * bytes;
+    }
 }
 
 void run_hops(ritz_field field, const hop_list *hops, const dirac_step *s)
@@ -34,6 +41,7 @@ void run_hops(ritz_field field, const hop_list *hops, const dirac_step *s)
                           .hop_weight = s->hop_weight,
                           .site_weight = s->site_weight};
     if (!s->in.data) args.hops.count = 0;
+    find_links(shape.g, type, &args);
     RUN_STENCIL(ctx, &shape, &s->to, &args);
 }
 

@@ -60,7 +60,7 @@ static void prepare(ritz_dirac *D, ritz_type type, int inverted)
 }
 
 /* eta_t = 1, and in space eta is -1 to the sum of t and the coordinates before the axis. */
-static unsigned phases_of(int axis)
+static uint32_t phases_of(int axis)
 {
     return axis == TIME ? 0 : 1U << TIME | ((1U << axis) - 1);
 }
@@ -68,12 +68,13 @@ static unsigned phases_of(int axis)
 hop_list staggered_hops(const ritz_dirac *D, ritz_type type)
 {
     const link_field *smeared = ((const staggered_state *)D->state)->smeared[type == RITZ_C64];
-    hop_list hops = {{is_hisq(D) ? smeared[FAT] : links_in(D->U, type), smeared[NAIK]},
-                     .antiperiodic = !D->p.periodic_time};
+    hop_list hops = {.links = {is_hisq(D) ? smeared[FAT] : links_in(D->U, type), smeared[NAIK]}};
+    const uint32_t boundary = negations_in_time(D->p.periodic_time);
     for (int axis = 0; axis < AXES; axis++)
         for (int field = FAT; field <= (is_hisq(D) ? NAIK : FAT); field++)
             for (int way = 1; way >= -1; way -= 2)
-                add_hop(&hops, &D->U->g, field, axis, field == NAIK ? 3 * way : way, way, phases_of(axis));
+                add_hop(&hops, &D->U->g, field, axis, field == NAIK ? 3 * way : way,
+                        phases_of(axis) | boundary | (way < 0 ? ALWAYS : 0));
     return hops;
 }
 

@@ -319,10 +319,10 @@ static void expect_even_odd(fixture *f, lattice l, ritz_dirac *D, plain_action p
     EXPECT_FIELDS(f, plain.site_term(l, p, symmetric), expected);
 }
 
-static void expect_normal(fixture *f, lattice l, ritz_dirac *D, ritz_sites sites, matrix x)
+static void expect_normal(fixture *f, lattice l, ritz_dirac *D, bool is_staggered, ritz_sites sites, matrix x)
 {
     const ritz_field part = ritz_dirac_field(D, sites),
-                     of_matrix = ritz_dirac_field(D, part.spins == 1 ? RITZ_ALL_SITES : sites);
+                     of_matrix = ritz_dirac_field(D, is_staggered ? RITZ_ALL_SITES : sites);
     ritz_operator *M = dirac_operator(D, RITZ_DIRAC_MATRIX, of_matrix.sites, f->type);
     x = restricted(l, part.spins, sites, x);
     const matrix expected = applied_to_fields(f, l, product_of(adjoint_of(M), M), of_matrix, of_matrix.sites, x);
@@ -348,7 +348,7 @@ void expect_forms_follow(fixture *f, lattice l, ritz_dirac_parameters p, plain_a
         for (ritz_dirac_form form = RITZ_DIRAC_MATRIX; form < RITZ_DIRAC_NORMAL; form++)
             if (form != RITZ_DIRAC_SYMMETRIC || sites != RITZ_ALL_SITES)
                 expect_adjoint(f, dirac_operator(D, form, sites, f->type));
-        expect_normal(f, l, D, sites, x);
+        expect_normal(f, l, D, p.action == RITZ_STAGGERED || p.action == RITZ_HISQ, sites, x);
         release_since(mark);
     }
 }

@@ -1,39 +1,17 @@
 /* The stencil of every operator that leaves spin alone: site_weight x + hop_weight times a sum of hops.
- *
- * A hop brings a colour vector from another site through one matrix, with a sign. The staggered actions, the
- * Kähler-Dirac inverse, the covariant shift and the Laplacian differ only in their list of hops. */
+ * The staggered actions, the Kähler-Dirac inverse, the covariant shift and the Laplacian differ only in their list of
+ * hops. */
 #ifndef LATTICE_KERNELS_SPINLESS_H
 #define LATTICE_KERNELS_SPINLESS_H
 
+#include "lattice/kernels/hops.h"
 #include "lattice/kernels/stencil.h"
-
-enum { MOST_HOPS = 16 };
-
-/* Masks have a bit for each axis. */
-typedef struct colour_hop {
-    int8_t steps[AXES]; /* to the other site; each is shorter than the lattice */
-    uint8_t mirrors;    /* the axes along which it first crosses to the other side of its 2^4 block */
-    uint8_t phases;     /* the axes along which an odd coordinate changes the sign */
-    uint8_t link;       /* AXES times the field of links, plus the axis */
-    uint8_t flags;
-} colour_hop;
-
-enum {
-    BACKWARD_HOP = 1, /* through the adjoint of the other site's link */
-    NEGATIVE_HOP = 2,
-    HOP_TO_SAME_PARITY = 4
-};
-
-typedef struct hop_list {
-    link_field links[MOST_HOPS / AXES];
-    int32_t count, antiperiodic;
-    colour_hop at[MOST_HOPS];
-} hop_list;
 
 /* An item is one spin of one slice. */
 typedef struct spinless_args {
     sweep over;
     hop_list hops;
+    void *links[2][MOST_HOPS]; /* for each parity that is written, what links_along gives for each hop */
     int64_t spin_bits;
     field_view in, x; /* x may be none */
     double hop_weight, site_weight;
@@ -45,39 +23,15 @@ typedef struct spinless_args {
 
 #ifdef RITZ_BUILD
 
-/* Where a hop to p comes from, and its sign. */
-typedef struct KERNEL_SYMBOL(departure) {
-    uint32_t site;
-    real sign;
-} departure;
-
-RITZ_INLINE departure departure_of(const geometry *g, const hop_list *hops, colour_hop h, place p)
+RITZ_INLINE link_field links_of_hop(const spinless_args *a, int parity, int i)
 {
-    int32_t negations = h.flags & NEGATIVE_HOP ? 1 : 0;
-    place from = {{0, 0, 0, 0}, 0};
-    UNROLL
-    for (int axis = 0; axis < AXES; axis++) {
-        const int32_t L = ON_GPU ? g->extent[axis] : whole_extent(g, axis);
-        const int32_t end =
-            ((ON_GPU ? p.at[axis] : coordinate_of(g, p, axis)) ^ (h.mirrors >> axis & 1)) + h.steps[axis];
-        const int32_t wrapped = end < 0 ? end + L : end >= L ? end - L : end;
-        const bool is_folded = !ON_GPU && wrapped >= g->extent[axis];
-        from.at[axis] = is_folded ? wrapped - g->extent[axis] : wrapped;
-        from.image |= is_folded ? g->fold[axis] : 0;
-        negations ^= (p.at[axis] & h.phases >> axis) ^ (axis == TIME && wrapped != end ? hops->antiperiodic : 0);
-    }
-    const departure d = {site_of(g, from), (real)(negations & 1 ? -1 : 1)};
-    return d;
+    const link_field U = {a->links[parity][i], a->hops.links[0].rows};
+    return U;
 }
 
-RITZ_INLINE int parity_across(colour_hop h, int parity)
+RITZ_INLINE real weight_of(const spinless_args *a, departure d)
 {
-    return h.flags & HOP_TO_SAME_PARITY ? parity : !parity;
-}
-
-RITZ_INLINE int parity_of_link(colour_hop h, int parity)
-{
-    return h.flags & BACKWARD_HOP ? !parity : parity;
+    return d.is_negative ? -(real)a->hop_weight : (real)a->hop_weight;
 }
 
 /* One spin of a field is laid out as a field without spin, in which only every fourth tile is its own. So it has other

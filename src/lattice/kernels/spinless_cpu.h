@@ -8,38 +8,38 @@ typedef struct spinless_state {
     lanes weights[MOST_HOPS];
 } spinless_state;
 
-/* The lanes of a folded lattice move together, and have one sign unless the hop crosses a fold in time. */
-RITZ_INLINE lanes find_departures(const geometry *g, const hop_list *hops, colour_hop h, const visit *v, neighbours *n)
+/* The lanes of a folded lattice move together. They have one sign, unless just one half of time goes round. */
+RITZ_INLINE lanes find_departures(const spinless_args *a, const colour_hop *h, const visit *v, neighbours *n)
 {
-    const departure first = departure_of(g, hops, h, v->p);
-    const int32_t t = v->p.at[TIME] + h.steps[TIME];
+    const geometry *g = &a->over.g;
+    const departure first = departure_of(g, h, v->p);
     n->exchange = first.site % LANES;
     n->site = first.site - n->exchange;
     n->are_scattered = false;
-    n->are_far = h.steps[0] >= 0 && h.steps[1] >= 0;
-    if (LANES == 1 || (fills_packs(g) && t >= 0 && t < g->extent[TIME])) return spread_lanes(first.sign);
-    real signs[LANES];
+    n->are_far = !h->backward || h->link % AXES > 1;
+    const int32_t t = v->p.at[TIME] + (int32_t)h->steps[TIME];
+    const bool signs_differ = g->fold[TIME] % LANES && t >= g->extent[TIME] && t < 2 * g->extent[TIME];
+    if (fills_packs(g) && !signs_differ) return spread_lanes(weight_of(a, first));
+    real weights[LANES];
     UNROLL_NONE
     for (int l = 0; l < LANES; l++) {
-        const departure d = departure_of(g, hops, h, place_of_lane(g, v, l));
-        signs[l] = d.sign;
+        const departure d = departure_of(g, h, place_of_lane(g, v, l));
+        weights[l] = weight_of(a, d);
         n->of_lane[l] = d.site;
         n->are_scattered |= d.site != ((n->site + l) ^ n->exchange);
     }
-    return load_lanes(signs);
+    return load_lanes(weights);
 }
 
 RITZ_INLINE void spinless_prepare(const spinless_args *a, const visit *v, spinless_state *s, link_room room)
 {
-    const geometry *g = &a->over.g;
     const neighbours here = {.site = v->site};
     s->v = *v;
     for (int i = 0; i < a->hops.count; i++) {
-        const colour_hop h = a->hops.at[i];
+        const colour_hop *h = &a->hops.at[i];
         neighbours *n = &s->of[i];
-        s->weights[i] = (real)a->hop_weight * find_departures(g, &a->hops, h, v, n);
-        stage_link(room, i, g, a->hops.links[h.link / AXES], parity_of_link(h, v->parity), h.link % AXES,
-                   h.flags & BACKWARD_HOP ? n : &here);
+        s->weights[i] = find_departures(a, h, v, n);
+        stage_link(room, i, &a->over.g, links_of_hop(a, v->parity, i), 0, 0, h->backward ? n : &here);
         n->site = site_among_spins(a, n->site);
         for (int l = 0; n->are_scattered && l < LANES; l++) n->of_lane[l] = site_among_spins(a, n->of_lane[l]);
     }
@@ -48,15 +48,14 @@ RITZ_INLINE void spinless_prepare(const spinless_args *a, const visit *v, spinle
 RITZ_INLINE void spinless_apply(const spinless_args *a, const spinless_state *s, link_room room, item which,
                                 lanes *sums)
 {
-    const char *const in[] = {colours_at(a, a->in, EVEN, which), colours_at(a, a->in, ODD, which)};
+    const char *in = colours_at(a, a->in, !s->v.parity, which);
     pack sum[COLOURS];
     begin_colours(a, &s->v, which, sum);
     for (int i = 0; i < a->hops.count; i++) {
-        const colour_hop h = a->hops.at[i];
+        if (i == a->hops.count - a->hops.within_parity) in = colours_at(a, a->in, s->v.parity, which);
         pack psi[COLOURS];
-        const lanes weight = s->weights[i] * read_neighbours(&a->over.g, in[parity_across(h, s->v.parity)], &s->of[i],
-                                                             COLOURS, 0, 0, COLOURS, psi);
-        if (h.flags & BACKWARD_HOP)
+        const lanes weight = s->weights[i] * read_neighbours(&a->over.g, in, &s->of[i], COLOURS, 0, 0, COLOURS, psi);
+        if (a->hops.at[i].backward)
             add_transported(&room[i], true, weight, psi, sum);
         else
             add_transported(&room[i], false, weight, psi, sum);

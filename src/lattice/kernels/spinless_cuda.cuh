@@ -5,18 +5,13 @@
 #define LATTICE_KERNELS_SPINLESS_CUDA_CUH
 
 /* Marked for early eviction, which keeps the caches for the neighbours. */
-RITZ_INLINE colour_matrix stream_link(const geometry *g, link_field U, int parity, uint32_t site, int axis)
+template <int rows> RITZ_INLINE colour_matrix stream_link(const geometry *g, const void *links, uint32_t site)
 {
-    const scalar *from = links_along(g, U, parity, axis);
     colour_matrix u;
     UNROLL
-    for (int e = 0; e < COLOURS * COLOURS; e += LINK_GRAIN) {
-        if (e == 2 * COLOURS && U.rows != COLOURS) {
-            rebuild_third_row(&u);
-            break;
-        }
-        const scalar *entry = from + link_offset(g, site, (int)U.rows, e);
-        if (LINK_GRAIN == 2 && e + 1 < COLOURS * COLOURS) {
+    for (int e = 0; e < rows * COLOURS; e += LINK_GRAIN) {
+        const scalar *entry = (const scalar *)links + link_offset(g, site, rows, e);
+        if (LINK_GRAIN == 2 && e + 1 < rows * COLOURS) {
             const float4 pair = __ldcs((const float4 *)entry);
             u.at[e / COLOURS][e % COLOURS] = from_parts(pair.x, pair.y);
             u.at[(e + 1) / COLOURS][(e + 1) % COLOURS] = from_parts(pair.z, pair.w);
@@ -25,34 +20,44 @@ RITZ_INLINE colour_matrix stream_link(const geometry *g, link_field U, int parit
             u.at[e / COLOURS][e % COLOURS] = from_parts(z.x, z.y);
         }
     }
+    if (rows != COLOURS) rebuild_third_row(&u);
     return u;
 }
 
 template <int bundle>
-RITZ_INLINE void hop_bundle(const spinless_args *a, const visit *v, const char *const *in, pack (*sum)[COLOURS])
+RITZ_INLINE void hop_bundle(const spinless_args *a, const visit *v, int i, const char *const *in, pack (*sum)[COLOURS])
 {
     const geometry *g = &a->over.g;
-    UNROLL_NONE
-    for (int i = 0; i < a->hops.count; i++) {
-        const colour_hop h = a->hops.at[i];
-        const departure from = departure_of(g, &a->hops, h, v->p);
-        const neighbours n = {site_among_spins(a, from.site)};
-        const int64_t half = parity_across(h, v->parity) * a->in.parity_step;
-        pack psi[bundle][COLOURS];
-        real weights[bundle];
+    const colour_hop *h = &a->hops.at[i];
+    const departure from = departure_of(g, h, v->p);
+    const neighbours n = {site_among_spins(a, from.site)};
+    pack psi[bundle][COLOURS];
+    real weights[bundle];
+    UNROLL
+    for (int k = 0; k < bundle; k++)
+        weights[k] = weight_of(a, from) * read_neighbours(g, in[k], &n, COLOURS, 0, 0, COLOURS, psi[k]);
+    const link_field U = links_of_hop(a, v->parity, i);
+    const uint32_t owner = h->backward ? from.site : v->site;
+    const colour_matrix u = U.rows == COLOURS ? stream_link<3>(g, U.data, owner) : stream_link<2>(g, U.data, owner);
+    if (h->backward) {
         UNROLL
-        for (int k = 0; k < bundle; k++)
-            weights[k] =
-                from.sign * (real)a->hop_weight * read_neighbours(g, in[k] + half, &n, COLOURS, 0, 0, COLOURS, psi[k]);
-        const colour_matrix u = stream_link(g, a->hops.links[h.link / AXES], parity_of_link(h, v->parity),
-                                            h.flags & BACKWARD_HOP ? from.site : v->site, h.link % AXES);
-        if (h.flags & BACKWARD_HOP) {
-            UNROLL
-            for (int k = 0; k < bundle; k++) add_transported(&u, true, weights[k], psi[k], sum[k]);
-        } else {
-            UNROLL
-            for (int k = 0; k < bundle; k++) add_transported(&u, false, weights[k], psi[k], sum[k]);
-        }
+        for (int k = 0; k < bundle; k++) add_transported(&u, true, weights[k], psi[k], sum[k]);
+    } else {
+        UNROLL
+        for (int k = 0; k < bundle; k++) add_transported(&u, false, weights[k], psi[k], sum[k]);
+    }
+}
+
+/* The loop stays rolled, so one kernel serves every list. */
+template <int bundle>
+RITZ_INLINE void take_hops(const spinless_args *a, const visit *v, const char **in, pack (*sum)[COLOURS])
+{
+    UNROLL_NONE
+    for (int i = 0, end = a->hops.count - a->hops.within_parity; i < a->hops.count; end = a->hops.count) {
+        UNROLL_NONE
+        for (; i < end; i++) hop_bundle<bundle>(a, v, i, in, sum);
+        UNROLL
+        for (int k = 0; k < bundle; k++) in[k] += (2 * v->parity - 1) * a->in.parity_step;
     }
 }
 
@@ -88,10 +93,10 @@ RITZ_INLINE void apply_bundle(const spinless_args *a, const visit *v, bool is_si
     pack sum[bundle][COLOURS];
     UNROLL
     for (int k = 0; k < bundle; k++) {
-        in[k] = colours_at(a, a->in, EVEN, items[k]);
+        in[k] = colours_at(a, a->in, !v->parity, items[k]);
         begin_colours(a, v, items[k], sum[k]);
     }
-    hop_bundle<bundle>(a, v, in, sum);
+    take_hops<bundle>(a, v, in, sum);
     item which = {first / s->slices, first % s->slices}; /* counted again, to spare registers meanwhile */
     UNROLL
     for (int k = 0; k < bundle; k++) {
