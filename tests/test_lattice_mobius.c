@@ -154,7 +154,34 @@ static void a_plane_wave_in_the_free_field_gets_its_symbol(fixture *f)
     EXPECT_CLOSE(applied_matrix(f, l, new_dirac(l, a), x), expected, 100 * f->eps);
 }
 
-/* Four hops, and for c != 0 the first B. */
+/* The quark's propagator is (D_ov^-1 - 1) / (1 - m), with 2 D_ov = 1 + m + (1 - m) sign(|K|) K / |K|, where
+ * K = (b + c) D_w / (2 + (b - c) D_w) and the sign of h is ((1 + h)^Ls - (1 - h)^Ls) / ((1 + h)^Ls + (1 - h)^Ls).
+ * On a plane wave, the unit vector along sum gamma sin p, times i, is a square root of -1 like any other. */
+static void the_free_propagator_is_that_of_the_overlap_operator(fixture *f)
+{
+    const lattice l = random_lattice(f, (ritz_gauge_options){.extents = {4, 2, 2, 6}}, 0, 0);
+    const double p[] = {M_PI / 2, 0, 0, M_PI / 6}, sine = hypot(sin(p[0]), sin(p[3]));
+    const matrix root = combination(I * sin(p[0]) / sine, gamma_matrix(0), I * sin(p[3]) / sine, gamma_matrix(3));
+    const matrix u = random_matrix(RITZ_C128, 12, 1), eta = filled(RITZ_C128, 12 * l.volume, 1, 0);
+    for (int64_t i = 0; i < eta.rows; i++)
+        eta.entries[i] = u.entries[i % 12] *
+                         cexp(I * (p[0] * (double)coordinate(l, i / 12, 0) + p[3] * (double)coordinate(l, i / 12, 3)));
+    for (int i = 0; i < 2; i++) {
+        const ritz_dirac_parameters a = i ? scaled_shamir : shamir;
+        const number wilson = 2 + a.m5 - cos(p[0]) - cos(p[3]) + I * sine,
+                     K = (a.b + a.c) * wilson / (2 + (a.b - a.c) * wilson);
+        const double T = pow((1 - cabs(K)) / (1 + cabs(K)), (double)a.ls), sign = (1 - T) / (1 + T);
+        const number G = (2 / (1 + a.mass + (1 - a.mass) * sign * K / cabs(K)) - 1) / (1 - a.mass);
+        ritz_dirac *D = new_dirac(l, a);
+        const ritz_field quark = ritz_quark_field(D);
+        const ritz_block source = fields_on_device(f, l, quark, eta), q = new_block(f, f->type, source.rows, 1);
+        EXPECT_OK(ritz_propagate(D, source, q, NULL, NULL));
+        EXPECT_CLOSE(fields_on_host(l, quark, q), combination(creal(G), eta, cimag(G), times_spin_matrix(root, eta)),
+                     f->type == RITZ_C64 ? 1e-4 : 1e-9);
+    }
+}
+
+/* Four hops, and for c != 0 the first B, which a GPU fuses too in c64. */
 static void a_block_equals_its_columns_and_takes_one_launch_a_hop(fixture *f)
 {
     const lattice l = random_lattice(f, (ritz_gauge_options){.extents = {4, 4, 2, 4}}, 0.5, 4);
@@ -167,7 +194,7 @@ static void a_block_equals_its_columns_and_takes_one_launch_a_hop(fixture *f)
         const ritz_block x = new_block(f, f->type, n, 12), y = new_block(f, f->type, n, 12);
         ritz_profile_reset(f->ctx, false);
         EXPECT_OK(ritz_apply(A, x, y));
-        EXPECT_EQUAL(ritz_profile_read(f->ctx).launches, 4 + i);
+        EXPECT_EQUAL(ritz_profile_read(f->ctx).launches, 4 + (i && !(f->is_gpu && f->type == RITZ_C64)));
     }
 }
 
@@ -227,6 +254,7 @@ int main(void)
         TEST(the_action_is_gauge_covariant, COMPLEX_TYPES),
         TEST(the_action_is_hermitian_under_gamma5_and_reflection, COMPLEX_TYPES),
         TEST(a_plane_wave_in_the_free_field_gets_its_symbol, COMPLEX_TYPES),
+        TEST(the_free_propagator_is_that_of_the_overlap_operator, COMPLEX_TYPES),
         TEST(a_block_equals_its_columns_and_takes_one_launch_a_hop, COMPLEX_TYPES),
         TEST(solvers_converge_through_the_fused_epilogue, COMPLEX_TYPES),
         TEST(bad_parameters_are_refused, COMPLEX_TYPES),

@@ -2,7 +2,7 @@ target_sources(ritz PRIVATE dirac.c exchange.c field.c forms.c gauge.c mobius.c 
 ritz_add_kernels(lattice HEADERS kernels/gauge.h kernels/field.h kernels/walls.h TYPES c128 c64 ONE_LANE)
 ritz_add_kernels(lattice HEADERS kernels/clover.h kernels/partial_sums.h TYPES c128 ONE_LANE)
 ritz_add_kernels(lattice HEADERS kernels/wilson.h TYPES c128 c64 fixed16)
-ritz_add_kernels(lattice HEADERS kernels/mobius.h TYPES c128 c64 fixed16)
+ritz_add_kernels(lattice HEADERS kernels/mobius.h kernels/mobius_pairs.h TYPES c128 c64 fixed16)
 ritz_add_kernels(lattice HEADERS kernels/plaquette.h kernels/stored.h TYPES c128 ONE_LANE)
 ritz_add_kernels(lattice HEADERS kernels/fixed16_solvers.h TYPES fixed16)
 add_subdirectory(files)

@@ -1,18 +1,19 @@
 /* Möbius domain-wall fermions: Brower, Neff and Orginos, arXiv:1206.5214. M = A - kappa_b H B, where H is Wilson's hop,
  * A = 1 + r S, B = b + c S, and r = kappa_b / kappa_c.
  *
- * A factor that follows a hop is fused with it, and so in the adjoint all are. One that precedes a hop would have to be
- * applied to all eight neighbours. The step before applies it instead, and only the first B takes a pass of its own. */
+ * A factor that follows a hop is fused with it, and so in the adjoint all are. One that precedes a hop acts on all
+ * eight neighbours, so the step before applies it instead. The first B has no such step, and mostly takes a pass of its
+ * own. */
 #include "lattice/mobius.h"
 
-#include "lattice/kernels/mobius.h"
+#include "lattice/kernels/mobius_pairs.h"
 #include "lattice/kernels/walls.h"
 #include "linalg/operator.h"
 
 #include <float.h>
 #include <math.h>
 
-enum { WARP = SITES_IN_A_GPU_SUM };
+enum { WARP = SITES_IN_A_GPU_SUM, MOST_PAIRS = 6 };
 
 typedef struct mobius_state {
     double r;
@@ -23,19 +24,11 @@ static double ratio_of_kappas(const ritz_dirac *D)
     return ((const mobius_state *)D->state)->r;
 }
 
-/* Threads that share out the slices of a site, as evenly as may be. They meet a whole warp at a time. */
-static int team_for(const ritz_dirac *D)
-{
-    if (!D->ctx->device.is_gpu || D->U->g.sites % WARP) return 1;
-    return (int)ceil_div(D->slices, ceil_div(D->slices, 4));
-}
-
 static stencil shape_for(const ritz_dirac *D, ritz_type type, int link_rows)
 {
     return (stencil){.kernel = D->ctx->device.is_gpu && link_rows == 2 ? "mobius_on_two_rows" : "mobius",
                      .g = &D->U->g,
                      .slices = D->slices,
-                     .items = team_for(D),
                      .links = DIRECTIONS,
                      .link_rows = link_rows,
                      .registers = MOBIUS_REGISTERS(type == RITZ_C128 ? 8 : 4),
@@ -97,6 +90,25 @@ static quotient quotient_of(band N, double r, int slices)
     return (quotient){N, -r, N.wrap / (1 - N.wrap * pow(-r, slices))};
 }
 
+/* Threads that share out the slices of a site, as evenly as may be. They meet a whole warp at a time. Where the stacks
+ * leave room for few blocks, larger teams keep a multiprocessor full. */
+static int team_for(const ritz_dirac *D, const stencil *shape, ritz_type type, bool only_hops)
+{
+    const device *d = &D->ctx->device;
+    if (!d->is_gpu || D->U->g.sites % WARP) return 1;
+    const int64_t blocks = (int64_t)d->shared_bytes / (WARP * (staged_bytes(shape, type) + shape->shared_bytes));
+    const int64_t filling = REGISTERS_IN_A_MULTIPROCESSOR / shape->registers / WARP / max64(1, blocks);
+    const int64_t most = max64(filling, only_hops && type == RITZ_C64 ? 2 : SPINS);
+    return (int)ceil_div(D->slices, ceil_div(D->slices, most));
+}
+
+/* Pairs pay while a team takes them all at once, and so finds in L1 the slices that they have in common. */
+static bool goes_by_pairs(const ritz_dirac *D, const stencil_output *to)
+{
+    return D->ctx->device.is_gpu && to->out.type == RITZ_C64 && !to->is_fixed16 && links_in(D->U, RITZ_C64).rows == 2 &&
+           D->slices <= PAIR * MOST_PAIRS && fabs(D->p.c) <= fabs(D->p.b);
+}
+
 static void run_mobius_stencil(const ritz_dirac *D, const dirac_step *s, mobius_args args)
 {
     const ritz_block out = s->to.out;
@@ -109,6 +121,12 @@ static void run_mobius_stencil(const ritz_dirac *D, const dirac_step *s, mobius_
         args.spare_stacks = take_block(D->ctx, out.type, spare * rows, out.cols).data;
     else if (args.has_Q)
         shape.shared_bytes = shape.site_bytes;
+    shape.items = team_for(D, &shape, out.type, s->in.data && !args.has_Q);
+    if (args.before_hop.shifted != 0) {
+        shape.kernel = "mobius_pairs";
+        shape.registers = PAIR_REGISTERS;
+        shape.items = (int)ceil_div(D->slices, PAIR);
+    }
     args.boundary = boundary_of(D);
     args.turn = s->dagger ? HALF_SPINOR : 0;
     args.slices = D->slices;
@@ -118,9 +136,9 @@ static void run_mobius_stencil(const ritz_dirac *D, const dirac_step *s, mobius_
     pool_close_scope(D->ctx, scope);
 }
 
-/* The step, for an input that has had its B. Its Q gathers all that follows the hop: A^-1, the B' of an adjoint, and
+/* The step, with weight H (1 + shift S) for its hop. Its Q gathers all that follows: A^-1, the B' of an adjoint, and
  * the B of the next step. */
-static void fused_step(const ritz_dirac *D, const dirac_step *s, double hop_weight)
+static void fused_step(const ritz_dirac *D, const dirac_step *s, double weight, double shift)
 {
     const double r = ratio_of_kappas(D);
     const bool inverts = (s->in.data ? s->on_hop : s->on_site) == INVERSE_TERM;
@@ -128,12 +146,13 @@ static void fused_step(const ritz_dirac *D, const dirac_step *s, double hop_weig
     const band numerator = band_of(D, s->dagger, has_B ? D->p.b : 1, has_B ? D->p.c : 0);
     const bool has_Q = has_B || inverts;
     run_mobius_stencil(D, s,
-                       (mobius_args){.hop_weight = hop_weight,
+                       (mobius_args){.hop_weight = weight * s->hop_weight,
+                                     .before_hop = band_of(D, false, 1, shift),
                                      .on_site = band_of(D, s->dagger, s->site_weight,
                                                         s->on_site == SITE_TERM ? s->site_weight * r : 0),
                                      .Q = quotient_of(numerator, inverts ? r : 0, D->slices),
                                      .has_Q = has_Q,
-                                     .x_follows_Q = has_Q && s->in.data && s->on_site != INVERSE_TERM});
+                                     .x_follows_Q = has_Q && s->in.data && s->x.data && s->on_site != INVERSE_TERM});
 }
 
 static ritz_block times_B(const ritz_dirac *D, const dirac_step *s)
@@ -149,8 +168,14 @@ static void step(const ritz_dirac *D, const dirac_step *given)
 {
     const pool_mark scope = pool_open_scope(D->ctx);
     dirac_step s = *given;
-    if (D->p.c != 0 && s.in.data && !s.dagger && !s.takes_over) s.in = times_B(D, &s);
-    fused_step(D, &s, s.hop_weight * (D->p.c == 0 ? D->p.b : 1));
+    const double b = D->p.b, c = D->p.c;
+    const bool lacks_B = c != 0 && s.in.data && !s.dagger && !s.takes_over;
+    if (lacks_B && goes_by_pairs(D, &s.to)) {
+        fused_step(D, &s, b, c / b);
+    } else {
+        if (lacks_B) s.in = times_B(D, &s);
+        fused_step(D, &s, c == 0 ? b : 1, 0);
+    }
     pool_close_scope(D->ctx, scope);
 }
 

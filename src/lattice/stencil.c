@@ -4,7 +4,7 @@
 
 #include "lattice/kernels/partial_sums.h"
 
-enum { WARP = SITES_IN_A_GPU_SUM, REGISTERS_IN_A_MULTIPROCESSOR = 65536, SLAB_BYTES = 10 << 20, SLICES_IN_A_PASS = 36 };
+enum { WARP = SITES_IN_A_GPU_SUM, SLAB_BYTES = 10 << 20, SLICES_IN_A_PASS = 36, SLICES_IN_A_MEETING_PASS = 16 };
 
 static int64_t plane_of(const geometry *g)
 {
@@ -74,13 +74,15 @@ static block_shape shape_for_teams(const ritz_context *ctx, const stencil *s, in
     const int64_t items = columns * s->items, plane = plane_of(s->g);
     const bool has_much_to_share = s->has_site_fields || s->items < s->slices;
     const int64_t team = s->items_meet ? s->items : items >= 4 && has_much_to_share ? 4 : items >= 2 ? 2 : 1;
-    const int64_t threads = min64(team > 1 ? 256 : 128, REGISTERS_IN_A_MULTIPROCESSOR / 2 / s->registers);
+    const int64_t threads =
+        min64(team > 1 && !s->items_meet ? 256 : 128, REGISTERS_IN_A_MULTIPROCESSOR / 2 / s->registers);
     const int64_t sites =
         max64(WARP, min64(threads / team, (int64_t)ctx->device.shared_bytes / 3 / shared_bytes) / WARP * WARP);
     const int64_t run = plane % WARP || plane % sites == 0 ? sites
                         : plane % (sites / 2) == 0         ? max64(WARP, sites / 2)
                                                            : WARP;
-    return (block_shape){team, run, sites / run, SLAB_BYTES / (1 + s->has_site_fields) / (columns * s->site_bytes)};
+    const int64_t slab_bytes = s->has_site_fields ? SLAB_BYTES / 2 : s->items_meet ? SLAB_BYTES / 4 * 3 : SLAB_BYTES;
+    return (block_shape){team, run, sites / run, slab_bytes / (columns * s->site_bytes)};
 }
 
 /* With sites enough for many waves of blocks, and links small enough for every thread to have its own, deep bricks read
@@ -105,7 +107,8 @@ static extent gpu_launch_for(const ritz_context *ctx, const stencil *s, ritz_typ
 {
     const geometry *g = s->g;
     const int64_t shared_bytes = staged_bytes(s, type) + s->shared_bytes;
-    const int64_t passes = ceil_div(over->columns, max64(1, SLICES_IN_A_PASS / s->slices));
+    const int64_t in_a_pass = s->items_meet ? SLICES_IN_A_MEETING_PASS : SLICES_IN_A_PASS;
+    const int64_t passes = ceil_div(over->columns, max64(1, in_a_pass / s->slices));
     over->pass_columns = (int32_t)ceil_div(over->columns, passes);
     const block_shape b = shape_for(ctx, s, over->pass_columns, shared_bytes);
     const int64_t slab_depth = max64(8, b.slab / plane_of(g));

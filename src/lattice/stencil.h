@@ -6,6 +6,8 @@
 #include "lattice/kernels/stencil.h"
 #include "linalg/operator.h"
 
+enum { REGISTERS_IN_A_MULTIPROCESSOR = 65536 };
+
 /* What one launch writes. */
 typedef struct stencil_output {
     int parity; /* or BOTH_PARITIES; the same for every block */

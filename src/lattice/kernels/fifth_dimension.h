@@ -22,7 +22,32 @@ typedef struct quotient {
 
 #ifdef RITZ_BUILD
 
-/* sum += B psi, for one slice of the field whose first is given. */
+/* sum += weight (1 + chirality gamma_5) psi */
+RITZ_INLINE void add_chiral(real weight, int chirality, const pack *psi, pack *sum)
+{
+    UNROLL
+    for (int i = 0; i < HALF_SPINOR; i++) {
+        const pack chiral = mad_real((real)chirality, psi[HALF_SPINOR + i], psi[i]);
+        sum[i] = mad_real(weight, chiral, sum[i]);
+        sum[HALF_SPINOR + i] = mad_real((real)chirality * weight, chiral, sum[HALF_SPINOR + i]);
+    }
+}
+
+/* The slice that lies at this distance, of at most one turn round. */
+RITZ_INLINE item slice_beside(item which, int distance, int slices)
+{
+    which.slice += distance;
+    which.slice += which.slice < 0 ? slices : which.slice >= slices ? -slices : 0;
+    return which;
+}
+
+/* The weight of 1 +- gamma_5 in B, for the slice one step this way. */
+RITZ_INLINE real weight_beside(const band *B, int slice, int way, int slices)
+{
+    return (real)B->shifted / 2 * (slice == (way < 0 ? 0 : slices - 1) ? (real)B->wrap : 1);
+}
+
+/* sum += B psi, on one slice. */
 RITZ_INLINE void add_band(const geometry *g, const band *B, field_view field, const visit *v, item which, int slices,
                           int turn, pack *sum)
 {
@@ -33,16 +58,9 @@ RITZ_INLINE void add_band(const geometry *g, const band *B, field_view field, co
     if (B->shifted == 0) return;
     UNROLL
     for (int chirality = 1; chirality >= -1; chirality -= 2) {
-        const int32_t next = which.slice - chirality * (int32_t)B->way;
-        const item from = {which.column, next < 0 ? slices - 1 : next == slices ? 0 : next};
-        const real weight = (real)B->shifted / 2 * (from.slice == next ? 1 : (real)B->wrap);
-        read_site(g, field_at(field, v->parity, from), v->site, SPINOR, turn, psi);
-        UNROLL
-        for (int i = 0; i < HALF_SPINOR; i++) {
-            const pack chiral = mad_real((real)chirality, psi[HALF_SPINOR + i], psi[i]);
-            sum[i] = mad_real(weight, chiral, sum[i]);
-            sum[HALF_SPINOR + i] = mad_real((real)chirality * weight, chiral, sum[HALF_SPINOR + i]);
-        }
+        const int way = -chirality * (int)B->way;
+        read_site(g, field_at(field, v->parity, slice_beside(which, way, slices)), v->site, SPINOR, turn, psi);
+        add_chiral(weight_beside(B, which.slice, way, slices), chirality, psi, sum);
     }
 }
 
@@ -54,55 +72,65 @@ typedef struct __attribute__((aligned(2 * REAL_BYTES * LANES))) KERNEL_SYMBOL(st
     pack value;
 } stacked;
 
-RITZ_INLINE pack *in_stack(stacked *stack, int slice, int component)
+RITZ_INLINE pack from_stack(const stacked *stack, int index)
 {
-    return &stack[(ptrdiff_t)(slice * SPINOR + component) * STACK_STRIDE].value;
+    const stacked whole = stack[(ptrdiff_t)index * STACK_STRIDE]; /* for one wide load */
+    return whole.value;
+}
+
+RITZ_INLINE void to_stack(stacked *stack, int index, pack z)
+{
+    const stacked whole = {z};
+    stack[(ptrdiff_t)index * STACK_STRIDE] = whole;
 }
 
 RITZ_INLINE void put_in_stack(stacked *stack, int slice, const pack *psi)
 {
     UNROLL
     for (int i = 0; i < HALF_SPINOR; i++) {
-        *in_stack(stack, slice, i) = add(psi[i], psi[HALF_SPINOR + i]);
-        *in_stack(stack, slice, HALF_SPINOR + i) = sub(psi[i], psi[HALF_SPINOR + i]);
+        to_stack(stack, slice * SPINOR + i, add(psi[i], psi[HALF_SPINOR + i]));
+        to_stack(stack, slice * SPINOR + HALF_SPINOR + i, sub(psi[i], psi[HALF_SPINOR + i]));
     }
 }
 
 /* Twice the spinor that was put there. */
-RITZ_INLINE void take_from_stack(stacked *stack, int slice, pack *psi)
+RITZ_INLINE void take_from_stack(const stacked *stack, int slice, pack *psi)
 {
     UNROLL
     for (int i = 0; i < HALF_SPINOR; i++) {
-        const pack right = *in_stack(stack, slice, i), left = *in_stack(stack, slice, HALF_SPINOR + i);
+        const pack right = from_stack(stack, slice * SPINOR + i),
+                   left = from_stack(stack, slice * SPINOR + HALF_SPINOR + i);
         psi[i] = add(right, left);
         psi[HALF_SPINOR + i] = sub(right, left);
     }
 }
 
+/* z = u + ratio z, for the colours of u from this index on. */
+RITZ_INLINE void recur(const stacked *stack, int index, real ratio, pack *z)
+{
+    UNROLL
+    for (int c = 0; c < COLOURS; c++) z[c] = mad_real(ratio, z[c], from_stack(stack, index + c));
+}
+
 /* Multiplies one chiral spin of the stack by Q / 2. Along the way of S, z = u / (1 - ratio S) has
  * z_k = u_k + ratio z_(k - 1). A first pass finds what comes round into z_0. */
-RITZ_INLINE void apply_quotient(const quotient *Q, stacked *stack, int slices, int spin)
+RITZ_INLINE void apply_quotient(stacked *stack, const quotient *Q, int slices, int spin)
 {
-    const int way = (int)Q->numerator.way * (spin < 2 ? 1 : -1), first = way > 0 ? 0 : slices - 1;
+    const int step = (int)Q->numerator.way * (spin < 2 ? SPINOR : -SPINOR);
+    const int first = COLOURS * spin + (step > 0 ? 0 : (slices - 1) * SPINOR);
     const real ratio = (real)Q->ratio, same = (real)Q->numerator.same / 2, shifted = (real)Q->numerator.shifted / 2;
-    pack before[COLOURS] = {zero(), zero(), zero()};
-    for (int k = Q->ratio == 0 ? slices - 1 : 0; k < slices; k++) {
-        UNROLL
-        for (int c = 0; c < COLOURS; c++)
-            before[c] = mad_real(ratio, before[c], *in_stack(stack, first + way * k, COLOURS * spin + c));
-    }
+    pack z[COLOURS] = {zero(), zero(), zero()};
+    UNROLL_NONE
+    for (int k = Q->ratio == 0 ? slices - 1 : 0; k < slices; k++) recur(stack, first + k * step, ratio, z);
     UNROLL
-    for (int c = 0; c < COLOURS; c++) before[c] = scale((real)Q->closing, before[c]);
+    for (int c = 0; c < COLOURS; c++) z[c] = scale((real)Q->closing, z[c]);
+    UNROLL_NONE
     for (int k = 0; k < slices; k++) {
-        pack z[COLOURS];
+        const pack before[COLOURS] = {z[0], z[1], z[2]};
+        recur(stack, first + k * step, ratio, z);
         UNROLL
         for (int c = 0; c < COLOURS; c++)
-            z[c] = mad_real(ratio, before[c], *in_stack(stack, first + way * k, COLOURS * spin + c));
-        UNROLL
-        for (int c = 0; c < COLOURS; c++) {
-            *in_stack(stack, first + way * k, COLOURS * spin + c) = mad_real(same, z[c], scale(shifted, before[c]));
-            before[c] = z[c];
-        }
+            to_stack(stack, first + k * step + c, mad_real(same, z[c], scale(shifted, before[c])));
     }
 }
 
