@@ -49,10 +49,11 @@ static void descend_by_halves(ritz_context *ctx, const linear_system *s, const c
     double *steps = (double *)(w->args.columns + s->x.cols);
     half_product half = {.finished = s->state.finished, .terms = steps + s->x.cols};
     apply_half_of_A(s, w->p, w->q, &half); /* q = B p */
-    const cg_terms_args args = {w->args, steps, {half.terms, half.count}};
+    cg_terms_args args = {w->args, steps, {half.terms, half.count}};
     RUN(ctx, cg_measure, over_terms(s, &half), &args); /* alpha = rho / q'q */
     half.steps = steps;
     apply_half_of_A(s, w->q, s->r, &half); /* r -= alpha B'q */
+    args.terms.stride = half.count;
     RUN(ctx, cg_descended, over_terms(s, &half), &args);
 }
 
