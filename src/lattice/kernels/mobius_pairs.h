@@ -10,7 +10,7 @@ typedef mobius_args mobius_pairs_args;
 
 enum { PAIR = 2, PAIR_REGISTERS = 168 };
 
-#if defined(RITZ_FORMAT_C64) && ON_GPU
+#if defined(RITZ_FORMAT_C64) && defined(__CUDACC__) && !defined(RITZ_FORMAT_FIXED16)
 
 typedef star mobius_pairs_state;
 
