@@ -11,7 +11,7 @@ typedef enum ritz_dirac_method {
     /* BiCGStab for the Wilson action without a twist, and CG if that makes no headway; otherwise CG. With deflation
      * CG, and with a preconditioner GMRES. */
     RITZ_DIRAC_AUTO = 0,
-    RITZ_DIRAC_CG,       /* on RITZ_DIRAC_NORMAL */
+    RITZ_DIRAC_CG,       /* on RITZ_DIRAC_NORMAL; but the Laplacian is taken as it stands */
     RITZ_DIRAC_BLOCK_CG, /* likewise */
     RITZ_DIRAC_BICGSTAB, /* on RITZ_DIRAC_MATRIX */
     RITZ_DIRAC_GMRES     /* likewise; flexible, so that the preconditioner may be an inner solve */
@@ -22,7 +22,7 @@ typedef enum ritz_inner_precision {
     RITZ_INNER_AUTO = 0, /* what is fastest and safe for the method, and that of b if it makes no headway */
     RITZ_INNER_FULL,     /* that of b */
     RITZ_INNER_SINGLE,
-    RITZ_INNER_HALF /* single precision, stored in 16 bits */
+    RITZ_INNER_HALF /* single precision, stored in 16 bits; for the Wilson types and Möbius, by CG or BiCGStab */
 } ritz_inner_precision;
 
 typedef struct ritz_dirac_solve_options {
@@ -55,7 +55,7 @@ RITZ_API ritz_field ritz_quark_field(const ritz_dirac *D);
 RITZ_API ritz_status ritz_point_sources(ritz_field field, const int64_t site[4], ritz_gamma_basis basis, int64_t first,
                                         ritz_block sources);
 
-/* G = D^-1 sources, for quark fields. D is M / 2 kappa for the Wilson types and Möbius, and M for the staggered ones.
+/* G = D^-1 sources, for quark fields. D is M / 2 kappa for the Wilson types and Möbius, and M for the others.
  * The tolerance and the report are for the system M x = b behind it. */
 RITZ_API ritz_status ritz_propagate(ritz_dirac *D, ritz_block sources, ritz_block G,
                                     const ritz_dirac_solve_options *options, ritz_report *report);
@@ -85,8 +85,8 @@ typedef struct ritz_modes_options {
 } ritz_modes_options;
 
 /* The k lowest eigenpairs of D'D, with D as in ritz_propagate, repeated values with their multiplicity. For a staggered
- * action they are those of -H H on the even sites, whatever the mass. Only values, residuals, vectors and count are
- * used of pairs. */
+ * action they are those of -H H on the even sites, whatever the mass, and for the Laplacian those of M. Only values,
+ * residuals, vectors and count are used of pairs. */
 RITZ_API ritz_status ritz_dirac_modes(ritz_dirac *D, int64_t k, ritz_eigenpairs *pairs,
                                       const ritz_modes_options *options, ritz_report *report);
 

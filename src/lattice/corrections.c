@@ -9,8 +9,9 @@
 #include <math.h>
 #include <string.h>
 
-/* BiCGStab may wander for ever, so one that the library chose has to show its progress this often. */
-enum { BICGSTAB_TRIAL = 1000 };
+/* BiCGStab is up to twice as fast as CG, but beyond the critical kappa a hundred times slower. So where the library
+ * chose it, it has to gain a digit in this many iterations. */
+enum { BICGSTAB_TRIAL = 250 };
 
 typedef struct batch {
     dirac_solver *s;
@@ -21,13 +22,14 @@ typedef struct batch {
 
     /* For each column. One that is still being solved has the status UNDER_WAY. */
     ritz_column_report *columns, *of_pass;
-    double *b_norms, *norms;
+    double *b_norms, *norms, *rhs_norms;
     ritz_complex *weights, *zeros;
 
     int64_t under_way, iterations; /* of the slowest of those */
     double residual;               /* and their largest */
     double margin;                 /* by which a pass aims below the tolerance */
     double tolerance;              /* of the pass */
+    bool could_be_tighter;
 } batch;
 
 static const ritz_status UNDER_WAY = RITZ_ITERATION_LIMIT;
@@ -35,12 +37,15 @@ static const ritz_status UNDER_WAY = RITZ_ITERATION_LIMIT;
 /* Whether the solver's residual is that of M, rather than M' times it. */
 static bool sees_true_residual(const dirac_solver *s)
 {
-    return !solves_normal_form(s->method) || (s->D->keeps_parities && s->sites == RITZ_EVEN_SITES);
+    return !solves_normal_form(s->method) || s->D->is_hermitian ||
+           (s->D->keeps_parities && s->sites == RITZ_EVEN_SITES);
 }
 
+/* A little more work spares most batches a second pass. The flavour that a doublet's source does not have is far the
+ * smaller, and is given a digit more. */
 static double first_margin(const dirac_solver *s)
 {
-    return sees_true_residual(s) ? 0.5 : 0.2;
+    return (sees_true_residual(s) ? 0.5 : 0.2) * (s->D->p.action == RITZ_DOUBLET ? 0.1 : 1);
 }
 
 static ritz_block true_residual(batch *t)
@@ -78,7 +83,7 @@ static verdict verdict_on(const batch *t, int64_t j)
 {
     const bool ended_well = t->of_pass[j].status == RITZ_OK;
     if (relative(t, j) <= fmax(t->s->o.rtol, (ended_well ? 0.5 : 0.1) * t->columns[j].residual)) return HEADWAY;
-    return ended_well && t->tolerance > 1e-5 ? TOO_COARSE : STUCK;
+    return ended_well && t->could_be_tighter ? TOO_COARSE : STUCK;
 }
 
 /* Decides how to go on after a pass, and ends the columns for which there is no way. */
@@ -120,6 +125,18 @@ static void take_stock(batch *t)
     }
 }
 
+/* rhs = M' r. Returns the most that a column shrank by, since its rounding error did not. If M is singular, that error
+ * is soon all there is, and a solve for it would add a huge null vector. */
+static double apply_adjoint(batch *t, ritz_block r)
+{
+    apply(adjoint_of(t->s->matrix), r, t->rhs, plainly(NULL));
+    measure_columns(t, "the normal equations", t->rhs, t->rhs_norms);
+    double most = 1;
+    for (int64_t j = 0; j < r.cols; j++)
+        if (t->norms[j] > 0) most = fmax(most, t->norms[j] / t->rhs_norms[j]);
+    return most;
+}
+
 /* The right-hand side and the tolerance of the next pass. A column that has ended gets zero, and so costs no work. */
 static void pose_correction(batch *t, ritz_block r)
 {
@@ -127,19 +144,20 @@ static void pose_correction(batch *t, ritz_block r)
     const dirac_solver *s = t->s;
     const bool takes_adjoint = !sees_true_residual(s);
     /* The normal form of a staggered action is its Schur complement times the site term. */
-    const double weight = solves_normal_form(s->method) && !takes_adjoint ? s->D->diagonal : 1;
+    const double weight = solves_normal_form(s->method) && s->D->keeps_parities && !takes_adjoint ? s->D->diagonal : 1;
     const ritz_block reduced = takes_adjoint ? take_block(ctx, r.type, t->rhs.rows, r.cols) : t->rhs;
     phase(ctx, "operator");
     if (s->sites == RITZ_EVEN_SITES) reduce_to_parity(s->D, EVEN, r, reduced);
     for (int64_t j = 0; j < r.cols; j++) t->weights[j].re = is_under_way(t, j) ? weight : 0;
     const ritz_block unweighted = s->sites == RITZ_EVEN_SITES ? reduced : r;
     if (failed(ctx) || !succeeded(ctx, ritz_update(ctx, t->weights, unweighted, t->zeros, reduced, t->norms))) return;
-    if (takes_adjoint) apply(adjoint_of(s->matrix), reduced, t->rhs, plainly(NULL));
 
     double needed = 0.5;
     for (int64_t j = 0; j < r.cols; j++)
         if (t->norms[j] > 0) needed = fmin(needed, s->o.rtol * fabs(weight) * (t->b_norms[j] / t->norms[j]));
-    t->tolerance = fmax(t->margin * needed, 16 * ritz_type_epsilon(r.type));
+    const double noise = 16 * ritz_type_epsilon(r.type) * (takes_adjoint ? apply_adjoint(t, reduced) : 1);
+    t->tolerance = fmax(t->margin * needed, fmin(noise, 0.5));
+    t->could_be_tighter = t->margin * needed > fmax(noise, 1e-5);
 }
 
 /* True if there is another pass to make. */
@@ -247,6 +265,7 @@ void solve_columns(dirac_solver *s, ritz_block b, ritz_block x, int64_t first)
     t.of_pass = take_zeros(ctx, b.cols, sizeof *t.of_pass);
     t.b_norms = take_zeros(ctx, b.cols, sizeof *t.b_norms);
     t.norms = take_zeros(ctx, b.cols, sizeof *t.norms);
+    t.rhs_norms = take_zeros(ctx, b.cols, sizeof *t.rhs_norms);
     t.weights = take_zeros(ctx, b.cols, sizeof *t.weights);
     t.zeros = take_zeros(ctx, b.cols, sizeof *t.zeros);
     measure_columns(&t, "the right-hand side", b, t.b_norms);

@@ -16,6 +16,7 @@ ritz_field ritz_modes_field(const ritz_dirac *D, const ritz_modes_options *optio
  * the mass term. NULL once the call has failed. */
 static ritz_operator *squared_operator(ritz_dirac *D, ritz_sites sites, ritz_type type)
 {
+    if (D->is_hermitian) return new_dirac_operator(D, RITZ_DIRAC_MATRIX, sites, type);
     ritz_operator *A = new_dirac_operator(D, D->keeps_parities ? RITZ_DIRAC_HOPPING : RITZ_DIRAC_NORMAL, sites, type);
     ritz_operator *adjoint = A && D->keeps_parities ? hold(adjoint_of(A)) : NULL, *squared = NULL;
     const double unit = mass_normalisation(D);

@@ -105,7 +105,7 @@ bool open_solver(dirac_solver *s, ritz_type type, const ritz_dirac_solve_options
     phase(D->ctx, "set-up");
     s->whole = new_dirac_operator(D, RITZ_DIRAC_MATRIX, RITZ_ALL_SITES, type);
     s->matrix = new_dirac_operator(D, RITZ_DIRAC_MATRIX, s->sites, type);
-    s->normal = new_dirac_operator(D, RITZ_DIRAC_NORMAL, s->sites, type);
+    s->normal = new_dirac_operator(D, D->is_hermitian ? RITZ_DIRAC_MATRIX : RITZ_DIRAC_NORMAL, s->sites, type);
     if (!failed(D->ctx)) adjoint_of(s->matrix);
     return !failed(D->ctx);
 }

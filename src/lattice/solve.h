@@ -10,10 +10,10 @@
 typedef struct dirac_solver {
     ritz_dirac *D;
     ritz_type type;
-    ritz_dirac_solve_options o; /* with its defaults, but for the method and the precision */
-    ritz_sites sites;           /* that the iterations run on */
-    ritz_operator *whole;       /* M */
-    ritz_operator *matrix, *normal;
+    ritz_dirac_solve_options o;     /* with its defaults, but for the method and the precision */
+    ritz_sites sites;               /* that the iterations run on */
+    ritz_operator *whole;           /* M */
+    ritz_operator *matrix, *normal; /* on those sites; a Laplacian is its own normal form */
 
     /* In use. What is left to the library may change, if it makes no headway. */
     ritz_dirac_method method;
