@@ -46,10 +46,12 @@ struct Dirac {
 
 static std::unique_ptr<Dirac> create(std::shared_ptr<Gauge> U, int action, int basis, bool periodic_time, double kappa,
                                      double csw, double mu, double epsilon, double mass, double naik, double m5,
-                                     double b, double c, int64_t ls)
+                                     double b, double c, int64_t ls, bool spatial, int spins, int slices)
 {
-    const ritz_dirac_parameters p = {(ritz_action)action, kappa, csw, mu, epsilon, mass, naik, m5, b, c, ls,
-                                     periodic_time};
+    ritz_dirac_parameters p = {(ritz_action)action, kappa, csw, mu, epsilon, mass, naik, m5, b, c, ls, periodic_time};
+    p.spatial = spatial;
+    p.spins = spins;
+    p.slices = slices;
     auto D = std::make_unique<Dirac>(std::move(U), basis);
     D->context.run([&] { return ritz_dirac_create(D->gauge->raw, &p, &D->raw); });
     return D;
@@ -67,6 +69,20 @@ static std::unique_ptr<Operator> form_of(const Dirac &D, int form, int sites, ch
 {
     return operator_on(D.on(sites), [&](ritz_operator **made) {
         return ritz_dirac_operator(D.raw, (ritz_dirac_form)form, (ritz_sites)sites, type_named(type), made);
+    });
+}
+
+static std::unique_ptr<Operator> kahler_dirac(const Dirac &D, char type)
+{
+    return operator_on(D.on(RITZ_ALL_SITES),
+                       [&](ritz_operator **made) { return ritz_kahler_dirac(D.raw, type_named(type), made); });
+}
+
+static std::unique_ptr<Operator> covariant_shift(const Field &field, int axis, bool backward, bool periodic_time,
+                                                 char type)
+{
+    return operator_on(field, [&](ritz_operator **made) {
+        return ritz_covariant_shift(field.field, {axis, backward, periodic_time}, type_named(type), made);
     });
 }
 
@@ -224,6 +240,7 @@ static std::vector<double> modes(const Dirac &D, Solve &s, int64_t k, const Bloc
 void bind_dirac(nb::module_ &m)
 {
     nb::class_<Field>(m, "Field")
+        .def("shift", covariant_shift, "axis"_a, "backward"_a, "periodic_time"_a, "type"_a)
         .def_prop_ro("spins", [](const Field &f) { return f.field.spins; })
         .def_prop_ro("slices", [](const Field &f) { return std::max(f.field.slices, 1); })
         .def_prop_ro("is_half", [](const Field &f) { return f.field.sites != RITZ_ALL_SITES; });
@@ -235,6 +252,7 @@ void bind_dirac(nb::module_ &m)
         .def("quark_field", &Dirac::quark)
         .def("modes_field", modes_field, "even_odd"_a)
         .def("operator", form_of, "form"_a, "sites"_a, "type"_a)
+        .def("kahler_dirac", kahler_dirac, "type"_a)
         .def("split", split, "x"_a, "even"_a, "odd"_a)
         .def("join", join, "even"_a, "odd"_a, "x"_a)
         .def("reduce", reduce, "sites"_a, "b"_a, "reduced"_a)
@@ -247,5 +265,5 @@ void bind_dirac(nb::module_ &m)
              "basis_size"_a.none(), "block_size"_a.none(), "chebyshev_degree"_a.none());
     m.def("dirac", create, "gauge"_a, "action"_a, "basis"_a, "periodic_time"_a, "kappa"_a = 0.0, "csw"_a = 0.0,
           "mu"_a = 0.0, "epsilon"_a = 0.0, "mass"_a = 0.0, "naik"_a = 0.0, "m5"_a = 0.0, "b5"_a = 0.0, "c5"_a = 0.0,
-          "ls"_a = 0);
+          "ls"_a = 0, "spatial"_a = false, "spins"_a = 0, "slices"_a = 0);
 }

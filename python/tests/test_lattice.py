@@ -133,6 +133,30 @@ def test_an_operator_acts_on_the_natural_axes_in_its_basis(lib, basis):
     assert_same(single, expected, 1e-6)
 
 
+@pytest.mark.parametrize("periodic", [False, True])
+def test_shifts_and_the_laplacian_follow_their_definitions(periodic, device):
+    U = weak(device=device)
+    D = lattice.Dirac(U, "laplacian", mass=0.5, spatial=periodic, spins=4, slices=3, periodic_time=periodic)
+    psi = fields(D.shape())
+    assert psi.shape == (3, *SITES, 4, 3) and lattice.Dirac(U, "laplacian").shape() == (*SITES, 3)
+    expected = 0.25 * psi
+    for axis, name in enumerate("xyzt"):
+        for way in 1, -1:
+            shifted = plain_shift(U.links(), psi, axis, way, 1 if periodic else -1)
+            assert_same(D.covariant_shift(name, backward=way < 0) @ psi, shifted)
+            assert_same(D.covariant_shift(name, backward=way < 0, sites="odd") @ D.split(psi)[0], D.split(shifted)[1])
+            expected += 0 if periodic and name == "t" else psi - shifted
+    assert_same(D.operator() @ psi, expected)
+
+
+def test_kahler_dirac_inverts_the_matrix_within_a_block(device):
+    D = lattice.Dirac(lattice.weak((4, 4, 4, 4), device=device), "staggered", mass=0.1)
+    inside = np.zeros(D.shape())
+    inside[2:, :2, 2:, :2] = 1
+    psi = inside * fields(D.shape())
+    assert_same(D.kahler_dirac() @ (inside * (D.operator() @ psi)), psi)
+
+
 def test_halves_hold_the_sites_of_their_parity(lib):
     D = lattice.Dirac(weak(device=lib.device), "doublet", **ACTIONS["doublet"])
     psi = fields(D.shape(), 3)
@@ -337,6 +361,8 @@ MISTAKES = {
     "one of wilson": lambda D, b: lattice.Dirac(D.gauge, "overlap"),
     "needs csw": lambda D, b: lattice.Dirac(D.gauge, "clover", kappa=0.1),
     "has no csw": lambda D, b: lattice.Dirac(D.gauge, kappa=0.1, csw=1),
+    "staggered": lambda D, b: D.kahler_dirac(),
+    "one of x": lambda D, b: D.covariant_shift(4),
     "b has the shape": lambda D, b: lattice.solve(D, b.swapaxes(1, 2)),
     "x has the shape": lambda D, b: D.operator("matrix", "odd") @ b,
     "is flat": lambda D, b: D.split(b.ravel()),

@@ -18,7 +18,10 @@ from ritz.lattice._home import complex_type
 from ritz.lattice.gauge import Gauge
 from ritz.operators import Built, Operator, _wrapped
 
-Action = Literal["wilson", "clover", "twisted-mass", "twisted-clover", "doublet", "staggered", "hisq", "mobius"]
+Action = Literal[
+    "wilson", "clover", "twisted-mass", "twisted-clover", "doublet", "staggered", "hisq", "mobius", "laplacian"
+]
+Axis = Literal["x", "y", "z", "t"]
 Basis = Literal["degrand-rossi", "ukqcd", "chiral"]
 Form = Literal["matrix", "hopping", "symmetric", "normal"]
 Sites = Literal["all", "even", "odd"]
@@ -40,8 +43,11 @@ _ACTIONS = {
     "staggered": _Recipe(2, ("mass",), {}),
     "hisq": _Recipe(3, ("mass",), {"naik": 0}),
     "mobius": _Recipe(4, ("mass",), {"m5": -1.8, "b5": 1.5, "c5": 0.5, "ls": 12}),
+    "laplacian": _Recipe(5, (), {"mass": 0, "spatial": False, "spins": 1, "slices": 1}),
 }
+_READERS: dict[str, Callable[[Any], Any]] = {"spatial": bool} | dict.fromkeys(("ls", "spins", "slices"), operator.index)
 _BASES = {"degrand-rossi": 0, "ukqcd": 1, "chiral": 2}
+_AXES = {"x": 0, "y": 1, "z": 2, "t": 3}
 _FORMS = {"matrix": 0, "hopping": 1, "symmetric": 2, "normal": 3}
 _PARITIES = {"even": 1, "odd": 2}
 SITES = {"all": 0} | _PARITIES
@@ -55,7 +61,7 @@ def _parameters_of(action: str, **values: Any) -> dict[str, Any]:
     if foreign := [name for name in given if name not in (*recipe.needs, *recipe.defaults)]:
         raise InvalidArgument(f"the {action} action has no {' and no '.join(foreign)}")
     given = {name: given.get(name, recipe.defaults.get(name)) for name in (*recipe.needs, *recipe.defaults)}
-    return {name: operator.index(value) if name == "ls" else float(value) for name, value in given.items()}
+    return {name: _READERS.get(name, float)(value) for name, value in given.items()}
 
 
 def gamma_matrices(basis: Basis = "degrand-rossi") -> NDArray[np.complex128]:
@@ -105,6 +111,8 @@ class Dirac:
         action: With the parameters that it takes: "wilson" (kappa), "clover" (kappa, csw), "twisted-mass" (kappa, mu),
             "twisted-clover" (kappa, csw, mu), "doublet" (kappa, mu, epsilon; csw is optional), "staggered" (mass),
             "hisq" (mass; naik is optional) or "mobius" (mass; m5=-1.8, b5=1.5, c5=0.5 and ls=12 by default).
+            "laplacian" is mass² minus the gauge Laplacian, in three dimensions if `spatial`, on fields of 1 or 4
+            `spins` and any `slices`. By default it is massless, on one spin.
         periodic_time: Default: quarks are antiperiodic in time.
         basis: Of the spins in all its arrays: "degrand-rossi" (Chroma, MILC, Grid), "ukqcd" or "chiral" (tmLQCD).
     """
@@ -124,19 +132,23 @@ class Dirac:
         b5: float | None = None,
         c5: float | None = None,
         ls: int | None = None,
+        spatial: bool | None = None,
+        spins: int | None = None,
+        slices: int | None = None,
         periodic_time: bool = False,
         basis: Basis = "degrand-rossi",
     ) -> None:
         if not isinstance(gauge, Gauge):
             raise TypeError(f"the gauge field must be a ritz.lattice.Gauge, not {type(gauge).__name__}")
-        self._gauge = gauge
+        self._gauge, self._periodic_time = gauge, bool(periodic_time)
         self._action = list(_ACTIONS)[choice("action", action, {name: i for i, name in enumerate(_ACTIONS)})]
         self._parameters = _parameters_of(
-            self._action, kappa=kappa, csw=csw, mu=mu, epsilon=epsilon, mass=mass, naik=naik, m5=m5, b5=b5, c5=c5, ls=ls
-        )
+            self._action, kappa=kappa, csw=csw, mu=mu, epsilon=epsilon, mass=mass, naik=naik, m5=m5, b5=b5, c5=c5,
+            ls=ls, spatial=spatial, spins=spins, slices=slices,
+        )  # fmt: skip
         code, spin_basis = _ACTIONS[self._action].code, choice("basis", basis, _BASES)
         with Call(None, [gauge._home]):
-            self._core = _core.dirac(gauge._core, code, spin_basis, bool(periodic_time), **self._parameters)
+            self._core = _core.dirac(gauge._core, code, spin_basis, self._periodic_time, **self._parameters)
 
     @property
     def gauge(self) -> Gauge:
@@ -176,6 +188,21 @@ class Dirac:
         """
         code, where = choice("form", form, _FORMS), choice("sites", sites, SITES)
         return operator_on(self.gauge, self._core.field(where), dtype, lambda t: self._core.operator(code, where, t))
+
+    def covariant_shift(
+        self, axis: Axis, *, backward: bool = False, sites: Sites = "all", dtype: DTypeLike | None = None
+    ) -> Operator:
+        """U_mu(x) psi(x + mu), or backward U_mu(x - mu)† psi(x - mu), on its fields and with its boundary in time.
+
+        On one parity it goes onto these sites from the others. The links are the gauge field's, without smearing or
+        staggered phases.
+        """
+        field, mu = self._core.field(choice("sites", sites, SITES)), choice("axis", axis, _AXES)
+        return operator_on(self.gauge, field, dtype, lambda t: field.shift(mu, bool(backward), self._periodic_time, t))
+
+    def kahler_dirac(self, *, dtype: DTypeLike | None = None) -> Operator:
+        """For a staggered action, the inverse of the mass and the one-step hops within each block of 2⁴ sites."""
+        return operator_on(self.gauge, self._core.field(SITES["all"]), dtype, self._core.kahler_dirac)
 
     def split(self, x: Any) -> tuple[Any, Any]:
         """The even and the odd half of fields on all sites."""
