@@ -146,7 +146,7 @@ class LinearResult(Result):
 
     Attributes:
         x: In the form of b.
-        method: The one that ran.
+        method: The one that ran; from `ritz.lattice`, the one that was asked for.
     """
 
     x: Any

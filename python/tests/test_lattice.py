@@ -363,6 +363,7 @@ MISTAKES = {
     "has no csw": lambda D, b: lattice.Dirac(D.gauge, kappa=0.1, csw=1),
     "staggered": lambda D, b: D.kahler_dirac(),
     "one of x": lambda D, b: D.covariant_shift(4),
+    "m5=-1.8": lambda D, b: lattice.Dirac(D.gauge, "mobius", mass=0.1, m5=1.8),
     "b has the shape": lambda D, b: lattice.solve(D, b.swapaxes(1, 2)),
     "x has the shape": lambda D, b: D.operator("matrix", "odd") @ b,
     "is flat": lambda D, b: D.split(b.ravel()),
