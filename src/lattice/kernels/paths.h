@@ -6,10 +6,12 @@
 
 #ifdef RITZ_BUILD
 
-#define FOR_EACH_COLOUR_PAIR(i, j) /* NOLINT: i and j are names */ \
-    UNROLL                                                         \
-    for (int i = 0; i < COLOURS; i++) UNROLL                       \
+/* NOLINTBEGIN(bugprone-macro-parentheses): i and j are names */
+#define FOR_EACH_COLOUR_PAIR(i, j)           \
+    UNROLL                                   \
+    for (int i = 0; i < COLOURS; i++) UNROLL \
     for (int j = 0; j < COLOURS; j++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 RITZ_INLINE colour_matrix times_identity(real value)
 {
