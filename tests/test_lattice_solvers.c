@@ -79,8 +79,8 @@ static ritz_profile profile_of(fixture *f, ritz_operator *A, matrix b, ritz_lins
     return ritz_profile_read(f->ctx);
 }
 
-/* Beside the seven, a chunk of iterations posts one record. A shift takes the plain path, which stores A p. */
-static void a_fused_iteration_is_seven_launches_and_stores_no_product(fixture *f)
+/* Beside the seven, a chunk of iterations posts one record. */
+static void a_fused_iteration_is_seven_launches(fixture *f)
 {
     ritz_operator *A = normal_of(f, 0);
     const matrix b = sources_for(A, 5);
@@ -91,9 +91,26 @@ static void a_fused_iteration_is_seven_launches_and_stores_no_product(fixture *f
         EXPECT_AT_MOST(lengthy.launches - brief.launches, 5 * 8);
         EXPECT_EQUAL(lengthy.allocations + lengthy.waits, brief.waits);
     }
-    const size_t block = (size_t)(b.rows * b.cols) * ritz_type_size(b.type);
-    EXPECT_AT_MOST(profile_of(f, A, b, (ritz_linsolve_options){0}, 2).peak_memory + block / 2,
-                   profile_of(f, A, b, (ritz_linsolve_options){.shift = {1, 0}}, 2).peak_memory);
+}
+
+static int go_on(void *user, const ritz_progress *progress)
+{
+    (void)user, (void)progress;
+    return 0;
+}
+
+/* x is brought up to date at every other step, unless a monitor is to see it. */
+static void steps_in_pairs_change_no_bit(fixture *f)
+{
+    ritz_operator *A = normal_of(f, 3);
+    const matrix b = sources_for(A, 2);
+    for (int64_t i = 0; i < b.rows; i++) AT(b, i, 1) = i == 0;
+    for (int64_t steps = 1; steps < 40; steps += 7) {
+        ritz_linsolve_options options = {.rtol = 1e-4, .max_iterations = steps, .monitor = go_on};
+        const solution in_pairs = solve(f, ritz_cg, A, b, options);
+        options.monitor_x = true;
+        EXPECT(same_bits(solve(f, ritz_cg, A, b, options).x, in_pairs.x));
+    }
 }
 
 static void sixteen_bits_round_to_about_five_digits(fixture *f)
@@ -233,7 +250,8 @@ int main(void)
     const int in_double = 1 << RITZ_C128;
     const test tests[] = {
         TEST(fused_cg_takes_the_steps_of_plain_cg, COMPLEX_TYPES),
-        TEST(a_fused_iteration_is_seven_launches_and_stores_no_product, in_double),
+        TEST(a_fused_iteration_is_seven_launches, in_double),
+        TEST(steps_in_pairs_change_no_bit, COMPLEX_TYPES),
         TEST(sixteen_bits_round_to_about_five_digits, COMPLEX_TYPES),
         TEST(every_precision_takes_about_the_iterations_of_double, in_double),
         TEST(sixteen_bits_take_any_source, COMPLEX_TYPES),

@@ -7,30 +7,37 @@ typedef struct cg_work {
     cg_args args;
 } cg_work;
 
-static cg_work work_of(const linear_system *s)
+static bool goes_by_halves(const linear_system *s)
 {
-    const ritz_block q = system_vector(s, 0), p = system_vector(s, 1),
-                     z = s->M ? q : s->r; /* q is spent when z is made */
+    return s->A->most_terms && s->shift.re == 0;
+}
+
+/* Halves leave the turn as the only pass, and spare the vector that pairs take. */
+static bool goes_in_pairs(const linear_system *s)
+{
+    return goes_by_halves(s) && !s->M && !s->shows_x;
+}
+
+static cg_work work_of(const linear_system *s, int64_t step)
+{
+    const bool in_pairs = goes_in_pairs(s), is_odd = in_pairs && step % 2;
+    const ritz_block q = system_vector(s, 0), z = s->M ? q : s->r; /* q is spent when z is made */
+    const ritz_block p = system_vector(s, 1 + is_odd), other_p = in_pairs ? system_vector(s, 2 - is_odd) : p;
     ritz_complex *dots = s->scalars;
     const int64_t k = s->x.cols;
     return (cg_work){p,
                      q,
                      z,
                      {s->state, (cg_column *)(dots + 2 * k), dots, dots + k, view_of(s->x), view_of(s->r), view_of(z),
-                      view_of(p), view_of(q)}};
+                      view_of(p), view_of(q), view_of(other_p), is_odd}};
 }
 
 static void start(ritz_context *ctx, const linear_system *s)
 {
-    const cg_work w = work_of(s);
+    const cg_work w = work_of(s, 0);
     if (s->M) apply_M(s, s->r, w.z, w.args.rho);                             /* z = M r, rho = r'z */
     if (s->update_at > 0) RUN(ctx, cg_overlap, over_vectors(s, 0), &w.args); /* r'p */
     RUN(ctx, cg_start, over_vectors(s, 0), &w.args);                         /* p = z, or z + beta p */
-}
-
-static bool goes_by_halves(const linear_system *s)
-{
-    return s->A->most_terms && s->shift.re == 0;
 }
 
 /* A few thousand terms are added sooner by one block of threads than by several. */
@@ -65,17 +72,19 @@ static void descend(ritz_context *ctx, const linear_system *s, const cg_work *w)
 
 static void iterate(ritz_context *ctx, const linear_system *s, int64_t step)
 {
-    (void)step;
-    const cg_work w = work_of(s);
+    const cg_work w = work_of(s, step);
     (goes_by_halves(s) ? descend_by_halves : descend)(ctx, s, &w);
-    if (s->M) apply_M(s, s->r, w.z, w.args.rho);    /* z = M r, rho = r'z */
-    RUN(ctx, cg_turn, over_vectors(s, 5), &w.args); /* x += alpha p, p = z + beta p */
+    if (s->M) apply_M(s, s->r, w.z, w.args.rho); /* z = M r, rho = r'z */
+    if (goes_in_pairs(s))
+        RUN(ctx, cg_turn_in_pairs, over_vectors(s, 5), &w.args);
+    else
+        RUN(ctx, cg_turn, over_vectors(s, 5), &w.args); /* x += alpha p, p = z + beta p */
 }
 
 static system_needs needs(const linear_system *s)
 {
     const size_t for_halves = goes_by_halves(s) ? (size_t)(1 + s->A->most_terms) * sizeof(double) : 0;
-    return (system_needs){.vectors = 2,
+    return (system_needs){.vectors = 2 + goes_in_pairs(s),
                           .scalar_bytes = 2 * sizeof(ritz_complex) + sizeof(cg_column) + for_halves,
                           .launches = 2,
                           .passes = for_halves ? 6 : 8};

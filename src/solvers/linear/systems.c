@@ -33,7 +33,8 @@ static void plan(driver *d, const ritz_operator *A, ritz_type type)
                                .damping = o->damping,
                                .update_at = update_fraction(d),
                                .cycle = d->method->keeps_basis ? cycle : INT64_MAX,
-                               .flexible = o->flexible};
+                               .flexible = o->flexible,
+                               .shows_x = o->monitor_x};
     if (d->method->least_squares) {
         d->exact.A_adjoint = adjoint_of(A);
         d->exact.M_adjoint = M ? adjoint_of(M) : NULL;

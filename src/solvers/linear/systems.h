@@ -18,6 +18,7 @@ typedef struct linear_system {
     double update_at; /* the fall of the residual after which it is replaced by the true one; zero for never */
     int64_t cycle;    /* the most steps in a pass */
     bool flexible;
+    bool shows_x;    /* after every step; otherwise the x of a cancelled solve may lack its last */
     bool is_compact; /* r and the vectors are in A's storage format; x and the shared vectors are left unrounded */
 
     system_state state;

@@ -150,9 +150,7 @@ RITZ_INLINE bool bicgstab_turn(const bicgstab_args *a, int64_t j, span rows, tal
 RITZ_INLINE void bicgstab_turn_finish(const bicgstab_args *a, int64_t j, const double *sums)
 {
     system_column *c = &a->state.columns[j];
-    note_step(c, magnitude(a->columns[j].alpha));
-    note_step(c, magnitude(a->columns[j].omega));
-    count_iteration(&a->state, j, sqrt(sums[0]));
+    count_step(&a->state, j, sqrt(sums[0]), magnitude(a->columns[j].alpha) + magnitude(a->columns[j].omega));
     const bool is_lost = squared(a->columns[j].omega) == 0 || !(sqrt(sums[0] + sums[1]) < 1 / EPSILON);
     if (c->stage != STOPPED && is_lost) restart_column(&a->state, j, RITZ_BREAKDOWN);
     /* Even under a fixed budget, an x worse than the start gets the check that takes it back. */

@@ -9,6 +9,8 @@
 typedef struct cg_column {
     double rho;  /* r'z before the last descent */
     double step; /* the multiple of p that x has yet to gain */
+    double owed; /* and that of the p before, after an odd step of a pair */
+    int64_t is_odd;
 } cg_column;
 
 typedef struct cg_args {
@@ -16,6 +18,10 @@ typedef struct cg_args {
     cg_column *columns;
     ritz_complex *curvature, *rho; /* p'q and r'z, where the operators' epilogues leave them */
     view x, r, z, p, q;
+    /* p itself; or, in pairs of steps, where the next p goes and the one before still is. x then waits for the odd
+     * step, which saves a tenth of the turns' traffic and changes no bit. */
+    view other_p;
+    int64_t is_odd;
 } cg_args;
 
 /* For A = B'B, whose halves make the sums and the descent. */
@@ -28,11 +34,18 @@ typedef struct cg_terms_args {
 #ifdef RITZ_BUILD
 #include "solvers/linear/kernels/numbers.h"
 
+/* The direction with which the last pass ended. */
+RITZ_INLINE const scalar *carried(const cg_args *a, int64_t j)
+{
+    return column(a->columns[j].is_odd ? a->other_p : a->p, j);
+}
+
 /* r'p, for a direction that is carried over. It takes the place of the curvature. */
 RITZ_INLINE bool cg_overlap(const cg_args *a, int64_t j, span rows, tally *sums)
 {
     if (a->state.finished[j] || a->state.columns[j].carry == 0) return false;
-    FOR_EACH(i, rows) add_dot(sums, load(column(a->r, j), i), load(column(a->p, j), i));
+    const scalar *p = carried(a, j);
+    FOR_EACH(i, rows) add_dot(sums, load(column(a->r, j), i), load(p, i));
     return true;
 }
 
@@ -55,7 +68,8 @@ RITZ_INLINE bool cg_start(const cg_args *a, int64_t j, span rows, tally *sums)
     if (usable && carry != 0 && rho > 0) {
         const double beta = rho / (a->columns[j].rho * carry);
         const pack weight = spread_number(minus(number(1, 0), scaled(beta / rho, a->curvature[j])));
-        FOR_EACH(i, rows) store(p, i, mad_real((real)beta, load(p, i), mul(weight, load(z, i))));
+        const scalar *old_p = carried(a, j);
+        FOR_EACH(i, rows) store(p, i, mad_real((real)beta, load(old_p, i), mul(weight, load(z, i))));
     } else {
         FOR_EACH(i, rows) store(p, i, usable ? load(z, i) : zero());
     }
@@ -73,7 +87,7 @@ RITZ_INLINE bool can_descend(double rho, double curvature)
 RITZ_INLINE bool is_descending(const cg_args *a, int64_t j, span rows)
 {
     if (!a->state.finished[j]) return true;
-    if (leads(rows)) a->columns[j].step = 0; /* x took it in the turn after the stop */
+    if (leads(rows)) a->columns[j].step = a->columns[j].owed = 0; /* x took them in the turn after the stop */
     return false;
 }
 
@@ -97,24 +111,33 @@ RITZ_INLINE bool cg_descend(const cg_args *a, int64_t j, span rows, tally *sums)
 
 RITZ_INLINE void cg_descend_finish(const cg_args *a, int64_t j, const double *sums)
 {
-    const double rho = a->rho[j].re, curvature = a->curvature[j].re, unit = a->state.columns[j].unit;
-    const cg_column stopped = {rho, 0}, moving = {rho, rho / curvature * unit};
+    const double rho = a->rho[j].re, curvature = a->curvature[j].re;
+    cg_column next = {rho, 0, a->is_odd ? a->columns[j].step : 0, a->is_odd};
     /* If A is positive definite, the residual grows by at most the root of its condition number. */
     if (!can_descend(rho, curvature) || !(sqrt(sums[0]) < 1 / EPSILON)) {
-        a->columns[j] = stopped;
+        a->columns[j] = next;
         stop_column(&a->state, j, is_finite(rho) && is_finite(curvature) ? RITZ_INDEFINITE : RITZ_NOT_FINITE);
         return;
     }
-    note_step(&a->state.columns[j], rho / curvature);
-    count_iteration(&a->state, j, sqrt(sums[0]));
-    a->columns[j] = moving;
+    next.step = rho / curvature * a->state.columns[j].unit;
+    count_step(&a->state, j, sqrt(sums[0]), rho / curvature);
+    a->columns[j] = next;
     a->rho[j].re = sums[0]; /* a preconditioner replaces it */
 }
 SUMMING_KERNEL(cg_descend, cg_args, 1, 1);
 
+/* On a GPU, the stencil that follows can fetch its links meanwhile. */
+RITZ_INLINE void make_way(void)
+{
+#if ON_GPU
+    let_successor_start();
+#endif
+}
+
 #if LANES == 1 && PARTS == 2
 RITZ_INLINE bool add_terms(const cg_terms_args *a, int64_t j, span rows, tally *sums)
 {
+    make_way();
     if (!is_descending(&a->cg, j, rows)) return false;
     FOR_EACH(i, rows) *sums += ((const double *)a->terms.data)[j * a->terms.stride + i];
     return true;
@@ -167,6 +190,37 @@ RITZ_INLINE bool cg_turn(const cg_args *a, int64_t j, span rows, tally *sums)
     return true;
 }
 KERNEL(cg_turn, cg_args, 1);
+
+#if PARTS == 2
+/* The same, in pairs of steps. */
+RITZ_INLINE bool cg_turn_in_pairs(const cg_args *a, int64_t j, span rows, tally *sums)
+{
+    (void)sums;
+    make_way();
+    const cg_column c = a->columns[j];
+    const real step = (real)c.step, owed = (real)c.owed, beta = (real)(a->rho[j].re / c.rho);
+    const bool turns = !a->state.finished[j] && is_finite(beta),
+               moves = (a->is_odd || !turns) && (step != 0 || owed != 0);
+    const scalar *z = column(a->z, j), *p = column(a->p, j);
+    scalar *x = column(a->x, j), *other_p = column(a->other_p, j);
+    if (turns && !moves) {
+        FOR_EACH(i, rows) store(other_p, i, mad_real(beta, load(p, i), load(z, i)));
+    } else if (turns) {
+        FOR_EACH(i, rows) {
+            const pack direction = load(p, i), next = mad_real(beta, direction, load(z, i));
+            store_unrounded(x, i, mad_real(step, direction, mad_real(owed, load(other_p, i), load_unrounded(x, i))));
+            store(other_p, i, next);
+        }
+    } else if (moves) {
+        FOR_EACH(i, rows) {
+            const pack paid = owed != 0 ? mad_real(owed, load(other_p, i), load_unrounded(x, i)) : load_unrounded(x, i);
+            store_unrounded(x, i, step != 0 ? mad_real(step, load(p, i), paid) : paid);
+        }
+    }
+    return true;
+}
+KERNEL(cg_turn_in_pairs, cg_args, 1);
+#endif
 
 #endif
 #endif

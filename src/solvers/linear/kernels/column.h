@@ -25,7 +25,7 @@ typedef struct system_column {
     double estimate, goal; /* of the residual, as fractions of r_norm */
     double pause;          /* the estimate at which to pause: update_at times the largest of this pass */
     double update_at;
-    double drift_rate, travel; /* see is_update_due */
+    double drift_rate, travel, shortest; /* see puts_off_update */
     int64_t iterations, max_iterations;
     int64_t pass_began, deadline; /* in iterations */
     int32_t stage, status;
@@ -77,30 +77,28 @@ RITZ_INLINE bool sits_out(const system_column *c)
     return c->stage >= DEFERRED;
 }
 
-/* x is about to gain this multiple of a vector like the residual. */
-RITZ_INLINE void note_step(system_column *c, double length)
-{
-    if (c->drift_rate == 0 || length == 0) return;
-    c->a_norm = fmax(c->a_norm, 1 / length);
-    c->travel += length * c->estimate;
-}
-
 /* Rounding takes the recurrence away from the true residual by about epsilon |A| times the way that x has travelled:
- * van der Vorst and Ye (2000). An update is put off while that is small, but only while its cost would show. */
-RITZ_INLINE bool is_update_due(const system_column *c)
+ * van der Vorst and Ye (2000). The shortest step stands for 1 / |A|. An update is put off while that is small, but only
+ * while its cost would show. A residual that rises has met a small eigenvalue, whose convergence even a small update
+ * would set back. */
+RITZ_INLINE bool puts_off_update(system_column *c, double estimate, double length)
 {
     const int64_t dwarfs_an_update = 40;
-    return c->drift_rate == 0 || c->estimate <= c->drift_rate * c->a_norm * c->travel ||
-           c->iterations - c->pass_began >= dwarfs_an_update;
+    const bool is_early = c->iterations + 1 - c->pass_began < dwarfs_an_update;
+    c->drift_rate *= estimate <= c->estimate;
+    c->shortest = fmin(c->shortest, length);
+    c->travel += length * c->estimate;
+    return is_early & (c->drift_rate > 0) & (estimate * c->shortest > c->drift_rate * c->travel);
 }
 
-/* A method's last word on an iteration. The pause is for a reliable update: Sleijpen and van der Vorst (1996). */
-RITZ_INLINE void count_iteration(const system_state *s, int64_t j, double estimate)
+/* A method's last word on an iteration, in which x gained this multiple of a vector like the residual. The pause is for
+ * a reliable update: Sleijpen and van der Vorst (1996). A GPU waits for its loads, so they come first and together. */
+RITZ_INLINE void count_step(const system_state *s, int64_t j, double estimate, double length)
 {
     system_column *c = &s->columns[j];
     const int64_t iterations = c->iterations + 1, most = c->max_iterations, deadline = c->deadline;
     const double goal = c->goal, pause = c->pause, update_at = c->update_at;
-    if (estimate > c->estimate) c->drift_rate = 0;
+    const bool waits = puts_off_update(c, estimate, length);
     c->iterations = iterations;
     c->estimate = estimate;
     c->pause = fmax(pause, update_at * estimate);
@@ -108,10 +106,16 @@ RITZ_INLINE void count_iteration(const system_state *s, int64_t j, double estima
         stop_column(s, j, RITZ_OK);
     else if (iterations >= most)
         stop_column(s, j, RITZ_ITERATION_LIMIT);
-    else if (estimate <= pause && is_update_due(c))
+    else if (estimate <= pause && !waits)
         halt_column(s, j, PAUSED, RITZ_OK);
     else if (iterations >= deadline)
         restart_column(s, j, RITZ_STAGNATED);
+}
+
+/* For a method that never puts off an update. */
+RITZ_INLINE void count_iteration(const system_state *s, int64_t j, double estimate)
+{
+    count_step(s, j, estimate, 0);
 }
 
 /* After a setback, aim lower. */
@@ -194,6 +198,7 @@ RITZ_INLINE void begin_pass(const check_rules *rules, system_column *c, finding 
     c->pause = c->update_at = rules->update_at;
     c->drift_rate = rules->is_first ? rules->drift_rate : setback ? 0 : c->drift_rate;
     c->travel = 0;
+    if (rules->is_first) c->shortest = DBL_MAX;
     c->pass_began = c->iterations;
     c->deadline = setback ? INT64_MAX : next_deadline(rules, c, f.r_norm);
     c->unit = rules->mixed ? 1 : f.r_norm;
