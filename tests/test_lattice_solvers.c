@@ -166,6 +166,8 @@ static void sixteen_bits_take_any_source(fixture *f)
     const solution from_rough = solve_from(f, ritz_cg, A, rough.b, rough.x, options);
     EXPECT_OK(from_rough.report.status);
     EXPECT(from_rough.report.iterations < solved(f, ritz_cg, A, rough.b, options).report.iterations);
+    options.deflation = upload(f, sources_for(A, 2));
+    (void)solved(f, ritz_cg, A, rough.b, options);
     AT(rough.b, 7, 1) = NAN;
     EXPECT_STATUS(solve(f, ritz_cg, A, rough.b, options).report.status, RITZ_NOT_FINITE);
 }
@@ -237,6 +239,10 @@ static void half_precision_is_refused_where_there_is_none(fixture *f)
     ritz_operator *A = normal_of(f, 3);
     const ritz_block b = upload(f, sources_for(A, 1)), x = new_block(f, b.type, b.rows, 1);
     EXPECT_REFUSED(ritz_cg(shift_of(A, 1), b, x, &in_half, NULL));
+    ritz_dirac *D = new_dirac(random_lattice(f, lattices[2], 1, 1), (ritz_dirac_parameters){RITZ_STAGGERED, .mass = 1});
+    ritz_operator *staggered = dirac_operator(D, RITZ_DIRAC_NORMAL, RITZ_EVEN_SITES, f->type);
+    EXPECT_STATUS(solve(f, ritz_cg, staggered, sources_for(staggered, 1), in_half).report.status,
+                  RITZ_INVALID_ARGUMENT);
     EXPECT_REFUSED(ritz_gmres(A, b, x, &in_half, NULL));
     EXPECT_REFUSED(ritz_block_cg(A, b, x, &in_half, NULL));
     EXPECT_REFUSED(ritz_multishift_cg(A, &(double){1}, 1, b, x, &in_half, NULL));

@@ -181,6 +181,16 @@ def test_every_action_is_solved_by_hand_and_at_once(action, device):
     assert_same(D.complete(b, half, "odd"), result.x, 1e-8)
 
 
+@pytest.mark.parametrize("method", ["cg", "bicgstab"])
+def test_half_precision_reaches_the_tolerance_of_double(D, method):
+    A, b = D.operator("normal", "even"), fields(D.shape("even"))
+    half = ritz.linsolve(A, b, method=method, rtol=1e-11, half_precision=True).x
+    assert np.linalg.norm(b - A @ half) <= 1.01e-11 * np.linalg.norm(b)
+    assert not np.array_equal(half, ritz.linsolve(A, b, method=method, rtol=1e-11, mixed_precision=True).x)
+    with pytest.raises(ValueError, match="16 bits"):
+        ritz.linsolve(np.eye(3), np.ones(3), method=method, half_precision=True)
+
+
 def test_the_general_solvers_take_a_dirac_operator(lib):
     D = lattice.Dirac(lattice.weak((2, 2, 4, 4), 0.3, like=lib(np.zeros(1))), "staggered", mass=0.4)
     A, shape = D.operator("normal", "even"), D.shape("even")

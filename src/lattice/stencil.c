@@ -68,14 +68,21 @@ typedef struct block_shape {
     int64_t team, run, depth, slab;
 } block_shape;
 
-/* Threads of a team share a site's links, and meet in L1 for its site terms. */
+/* Threads of a team share a site's links, and meet in L1 for its site terms. Where there are threads to spare, a second
+ * helps to stage the links even of one item. */
 static block_shape shape_for_teams(const ritz_context *ctx, const stencil *s, int64_t columns, int64_t shared_bytes)
 {
     const int64_t items = columns * s->items, plane = plane_of(s->g);
     const bool has_much_to_share = s->has_site_fields || s->items < s->slices;
-    const int64_t team = s->items_meet ? s->items : items >= 4 && has_much_to_share ? 4 : items >= 2 ? 2 : 1;
-    const int64_t threads =
-        min64(team > 1 && !s->items_meet ? 256 : 128, REGISTERS_IN_A_MULTIPROCESSOR / 2 / s->registers);
+    const int64_t for_each = s->g->sites / ctx->device.multiprocessors;
+    const bool has_helper =
+        items == 1 && !s->items_meet && 2 * for_each * s->registers <= REGISTERS_IN_A_MULTIPROCESSOR;
+    const int64_t team = s->items_meet                     ? s->items
+                         : items >= 4 && has_much_to_share ? 4
+                         : items >= 2 || has_helper        ? 2
+                                                           : 1;
+    const int64_t wanted = has_helper ? (for_each < 128 ? 64 : 256) : team > 1 && !s->items_meet ? 256 : 128;
+    const int64_t threads = min64(wanted, REGISTERS_IN_A_MULTIPROCESSOR / 2 / s->registers);
     const int64_t sites =
         max64(WARP, min64(threads / team, (int64_t)ctx->device.shared_bytes / 3 / shared_bytes) / WARP * WARP);
     const int64_t run = plane % WARP || plane % sites == 0 ? sites
@@ -102,15 +109,16 @@ static block_shape shape_for(const ritz_context *ctx, const stencil *s, int64_t 
 }
 
 /* Slabs keep whole planes while eight fit. With more columns than a pass takes they would be mostly surface, which
- * costs more than reading the links again. */
-static extent gpu_launch_for(const ritz_context *ctx, const stencil *s, ritz_type type, sweep *over)
+ * costs more than reading the links again. In 16 bits, L2 is not what limits a stencil. */
+static extent gpu_launch_for(const ritz_context *ctx, const stencil *s, const stencil_output *o, sweep *over)
 {
+    const ritz_type type = o->out.type;
     const geometry *g = s->g;
     const int64_t shared_bytes = staged_bytes(s, type) + s->shared_bytes;
     const int64_t in_a_pass = s->items_meet ? SLICES_IN_A_MEETING_PASS : SLICES_IN_A_PASS;
     const int64_t passes = ceil_div(over->columns, max64(1, in_a_pass / s->slices));
     over->pass_columns = (int32_t)ceil_div(over->columns, passes);
-    const block_shape b = shape_for(ctx, s, over->pass_columns, shared_bytes);
+    const block_shape b = (o->is_fixed16 ? shape_for_teams : shape_for)(ctx, s, over->pass_columns, shared_bytes);
     const int64_t slab_depth = max64(8, b.slab / plane_of(g));
     over->route = route_through(g, WARP, b.run, b.depth, b.slab / slab_depth, slab_depth);
     over->block_sites = (int32_t)(plane_of(g) % WARP ? b.run * b.depth : (int64_t)over->route.run * over->route.depth);
@@ -136,10 +144,11 @@ static extent bundled_launch_for(const stencil *s, ritz_type type, sweep *over)
                     .crew = sites * team};
 }
 
-static extent launch_for(const ritz_context *ctx, const stencil *s, ritz_type type, sweep *over)
+static extent launch_for(const ritz_context *ctx, const stencil *s, const stencil_output *o, sweep *over)
 {
+    const ritz_type type = o->out.type;
     if (!ctx->device.is_gpu) return cpu_launch_for(ctx, s, type, over);
-    return s->bundle ? bundled_launch_for(s, type, over) : gpu_launch_for(ctx, s, type, over);
+    return s->bundle ? bundled_launch_for(s, type, over) : gpu_launch_for(ctx, s, o, over);
 }
 
 storage fixed16_storage(const ritz_context *ctx, const geometry *g, int64_t spinors)
@@ -196,7 +205,7 @@ void run_stencil(ritz_context *ctx, const stencil *s, const stencil_output *o, s
         over->partials = o->half->terms;
         o->half->count = partials;
     }
-    extent where = launch_for(ctx, s, out.type, over);
+    extent where = launch_for(ctx, s, o, over);
     if (o->is_fixed16) where.format = "fixed16";
     run_kernel(ctx, s->kernel, where, args, args_size);
     if (e->dots)
