@@ -9,15 +9,30 @@ void add_hop(hop_list *hops, const geometry *g, int field, int axis, int distanc
     h->steps[axis] = (uint32_t)steps;
 }
 
-static void find_links(const geometry *g, ritz_type type, spinless_args *args)
+static void find_links(const geometry *g, ritz_type type, hop_list *hops)
 {
-    for (int i = 0; i < args->hops.count; i++) {
-        const colour_hop *h = &args->hops.at[i];
-        const link_field U = args->hops.links[h->link / AXES];
+    for (int i = 0; i < hops->count; i++) {
+        colour_hop *h = &hops->at[i];
+        const link_field U = hops->links[h->link / AXES];
         const int64_t bytes = g->sites * U.rows * COLOURS * (int64_t)ritz_type_size(type);
         for (int parity = EVEN; parity <= ODD; parity++)
-            args->links[parity][i] = (char *)U.data + ((parity ^ h->backward) * AXES + h->link % AXES) * bytes;
+            h->links[parity] = (char *)U.data + ((parity ^ h->backward) * AXES + h->link % AXES) * bytes;
     }
+}
+
+typedef struct bundling {
+    const char *kernel;
+    int width;
+} bundling;
+
+/* The widest bundle is the fastest, unless too much of it stays empty. */
+static bundling bundling_for(const ritz_gauge *U, ritz_block out)
+{
+    if (!U->ctx->device.is_gpu || out.cols == 1) return (bundling){"spinless", 1};
+    const int widest = WIDEST_BUNDLE(out.type == RITZ_C128 ? 8 : 4);
+    const bool is_wasteful = 5 * ceil_div(out.cols, widest) * widest > 6 * ceil_div(out.cols, 3) * 3;
+    return is_wasteful || U->g.tile_bits < GPU_TILE_BITS ? (bundling){"spinless_in_threes", 3}
+                                                         : (bundling){"spinless_on_full_tiles", widest};
 }
 
 void run_hops(ritz_field field, const hop_list *hops, const dirac_step *s)
@@ -25,9 +40,9 @@ void run_hops(ritz_field field, const hop_list *hops, const dirac_step *s)
     ritz_context *ctx = field.gauge->ctx;
     const ritz_type type = s->to.out.type;
     const int items = field.slices * field.spins;
-    const int bundle = ctx->device.is_gpu && items * s->to.out.cols > 1 ? 3 : 1;
-    const stencil shape = {.kernel = bundle > 1 ? "spinless_in_threes" : "spinless",
-                           .bundle = bundle,
+    const bundling b = bundling_for(field.gauge, s->to.out);
+    const stencil shape = {.kernel = b.kernel,
+                           .bundle = b.width,
                            .g = &field.gauge->g,
                            .slices = field.slices,
                            .items = items,
@@ -41,7 +56,7 @@ void run_hops(ritz_field field, const hop_list *hops, const dirac_step *s)
                           .hop_weight = s->hop_weight,
                           .site_weight = s->site_weight};
     if (!s->in.data) args.hops.count = 0;
-    find_links(shape.g, type, &args);
+    find_links(shape.g, type, &args.hops);
     RUN_STENCIL(ctx, &shape, &s->to, &args);
 }
 

@@ -130,17 +130,21 @@ static extent gpu_launch_for(const ritz_context *ctx, const stencil *s, const st
                     .shared_bytes = over->block_sites * shared_bytes};
 }
 
+/* Threads of a team meet in L1 for a site's links. Blocks are small, so that they end and start out of step, and cover
+ * each other's waits. Longer stencils keep more slices of a slab in L2. */
 static extent bundled_launch_for(const stencil *s, ritz_type type, sweep *over)
 {
     const geometry *g = s->g;
-    const int64_t team = min64(ceil_div((int64_t)over->columns * over->slices, s->bundle), 4);
-    const int64_t sites = team > 2 ? 64 : 128, plane = plane_of(g);
-    const int64_t slab = SLAB_BYTES / 2 / (over->columns * s->site_bytes), slab_depth = max64(8, slab / plane);
+    const int64_t parities = over->parity == BOTH_PARITIES ? 2 : 1;
+    const int64_t team = min64(ceil_div(over->columns, s->bundle) * over->slices, s->bundle > 1 ? 4 : 2);
+    const int64_t sites = team > 2 ? WARP : 2 * WARP;
+    const int64_t slab = SLAB_BYTES / (s->links > 8 ? 4 : 2) / (parities * over->columns * s->site_bytes);
+    const int64_t slab_depth = max64(8, slab / plane_of(g));
     over->route = route_through(g, WARP, sites, 1, slab / slab_depth, slab_depth);
     over->block_sites = (int32_t)sites;
     return (extent){.format = ritz_type_name(type),
                     .rows = 1,
-                    .columns = ceil_div(g->sites, sites) * (over->parity == BOTH_PARITIES ? 2 : 1),
+                    .columns = ceil_div(g->sites, sites) * parities,
                     .crew = sites * team};
 }
 

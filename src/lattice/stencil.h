@@ -26,7 +26,7 @@ typedef struct stencil {
     const geometry *g;
     int slices, items; /* in a column; a kernel may take several slices as one item */
     int links, link_rows, registers;
-    int bundle;           /* if set, a GPU stages no links, and each thread takes this many items at once */
+    int bundle;           /* if set, a GPU stages no links, and each thread takes this many columns at once */
     int64_t site_bytes;   /* of one column, over all its slices */
     bool has_site_fields; /* which every item reads, such as a clover term */
     /* On a GPU, if the items of a column work together: each has a thread, and they have this memory for each site. */

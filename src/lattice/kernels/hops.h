@@ -15,6 +15,7 @@ typedef struct colour_hop {
     uint32_t negations;
     int32_t link;     /* AXES times the field of links, plus the axis */
     int32_t backward; /* through the adjoint of the other site's link, not through this site's */
+    void *links[2];   /* set by the launch: for each parity that is written, what links_along gives */
 } colour_hop;
 
 typedef struct hop_list {

@@ -5,27 +5,29 @@
 #define LATTICE_KERNELS_SPINLESS_H
 
 #include "lattice/kernels/hops.h"
+#include "lattice/kernels/paths.h"
 #include "lattice/kernels/stencil.h"
 
 /* An item is one spin of one slice. */
 typedef struct spinless_args {
     sweep over;
     hop_list hops;
-    void *links[2][MOST_HOPS]; /* for each parity that is written, what links_along gives for each hop */
     int64_t spin_bits;
     field_view in, x; /* x may be none */
     double hop_weight, site_weight;
     ending then;
 } spinless_args;
 
-/* Of a thread on a GPU that takes this many items at once. */
-#define SPINLESS_REGISTERS(real_bytes, bundle) ((bundle) == 1 ? 16 * (real_bytes) : 128)
+/* The most columns that a thread on a GPU takes at once, and the registers that it then has. */
+#define WIDEST_BUNDLE(real_bytes) (24 / (real_bytes))
+#define SPINLESS_REGISTERS(real_bytes, width) \
+    ((real_bytes) == 8 ? ((width) == 1 ? 96 : 168) : (width) == 1 ? 64 : (width) == 3 ? 96 : 128)
 
 #ifdef RITZ_BUILD
 
-RITZ_INLINE link_field links_of_hop(const spinless_args *a, int parity, int i)
+RITZ_INLINE link_field links_of_hop(const spinless_args *a, const colour_hop *h, int parity)
 {
-    const link_field U = {a->links[parity][i], a->hops.links[0].rows};
+    const link_field U = {h->links[parity], a->hops.links[0].rows};
     return U;
 }
 
@@ -63,15 +65,30 @@ RITZ_INLINE void begin_colours(const spinless_args *a, const visit *v, item whic
     for (int c = 0; c < COLOURS; c++) sum[c] = zero();
     if (a->x.data)
         read_site(&a->over.g, colours_at(a, a->x, v->parity, which), site_among_spins(a, v->site), COLOURS, 0, sum);
+}
+
+RITZ_INLINE void weigh_site(const spinless_args *a, pack *sum)
+{
     UNROLL
     for (int c = 0; c < COLOURS; c++) sum[c] = scale((real)a->site_weight, sum[c]);
 }
 
-/* sum += weight u psi, or weight u' psi */
-RITZ_INLINE void add_transported(const colour_matrix *u, bool adjoint, lanes weight, const pack *psi, pack *sum)
+/* weight u, or weight u' */
+RITZ_INLINE colour_matrix as_applied(const colour_matrix *u, bool backward, lanes weight)
 {
-    UNROLL
-    for (int c = 0; c < COLOURS; c++) sum[c] = mad_lanes(weight, transported(u, adjoint, psi, c), sum[c]);
+    colour_matrix w;
+    if (backward) {
+        FOR_EACH_COLOUR_PAIR(i, j) w.at[i][j] = from_parts(weight * u->at[j][i].re, -weight * u->at[j][i].im);
+    } else {
+        FOR_EACH_COLOUR_PAIR(i, j) w.at[i][j] = from_parts(weight * u->at[i][j].re, weight * u->at[i][j].im);
+    }
+    return w;
+}
+
+/* The factor is that of read_neighbours. */
+RITZ_INLINE void add_hop_to(pack *sum, const colour_matrix *w, lanes factor, const pack *psi)
+{
+    FOR_EACH_COLOUR_PAIR(j, i) sum[i] = mad(w->at[i][j], from_parts(factor * psi[j].re, factor * psi[j].im), sum[i]);
 }
 
 RITZ_INLINE void conclude_colours(const spinless_args *a, visit v, item which, pack *sum, lanes *sums)

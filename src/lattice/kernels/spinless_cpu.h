@@ -5,7 +5,6 @@
 typedef struct spinless_state {
     visit v;
     neighbours of[MOST_HOPS];
-    lanes weights[MOST_HOPS];
 } spinless_state;
 
 /* The lanes of a folded lattice move together. They have one sign, unless just one half of time goes round. */
@@ -38,8 +37,9 @@ RITZ_INLINE void spinless_prepare(const spinless_args *a, const visit *v, spinle
     for (int i = 0; i < a->hops.count; i++) {
         const colour_hop *h = &a->hops.at[i];
         neighbours *n = &s->of[i];
-        s->weights[i] = find_departures(a, h, v, n);
-        stage_link(room, i, &a->over.g, links_of_hop(a, v->parity, i), 0, 0, h->backward ? n : &here);
+        const lanes weight = find_departures(a, h, v, n);
+        stage_link(room, i, &a->over.g, links_of_hop(a, h, v->parity), 0, 0, h->backward ? n : &here);
+        room[i] = as_applied(&room[i], h->backward, weight);
         n->site = site_among_spins(a, n->site);
         for (int l = 0; n->are_scattered && l < LANES; l++) n->of_lane[l] = site_among_spins(a, n->of_lane[l]);
     }
@@ -51,14 +51,12 @@ RITZ_INLINE void spinless_apply(const spinless_args *a, const spinless_state *s,
     const char *in = colours_at(a, a->in, !s->v.parity, which);
     pack sum[COLOURS];
     begin_colours(a, &s->v, which, sum);
+    weigh_site(a, sum);
     for (int i = 0; i < a->hops.count; i++) {
         if (i == a->hops.count - a->hops.within_parity) in = colours_at(a, a->in, s->v.parity, which);
         pack psi[COLOURS];
-        const lanes weight = s->weights[i] * read_neighbours(&a->over.g, in, &s->of[i], COLOURS, 0, 0, COLOURS, psi);
-        if (a->hops.at[i].backward)
-            add_transported(&room[i], true, weight, psi, sum);
-        else
-            add_transported(&room[i], false, weight, psi, sum);
+        const lanes factor = read_neighbours(&a->over.g, in, &s->of[i], COLOURS, 0, 0, COLOURS, psi);
+        add_hop_to(sum, &room[i], factor, psi);
     }
     conclude_colours(a, s->v, which, sum, sums);
 }
