@@ -4,7 +4,7 @@
 
 #include <ritz/propagator.h>
 
-enum { CHEBYSHEV_DEGREE = 21 };
+enum { CHEBYSHEV_DEGREE = 61 };
 
 ritz_field ritz_modes_field(const ritz_dirac *D, const ritz_modes_options *options)
 {

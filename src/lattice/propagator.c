@@ -40,14 +40,15 @@ static void solve_between_walls(dirac_solver *s, ritz_block sources, ritz_block 
     pool_close_scope(ctx, scope);
 }
 
+/* G but for a factor, which is cheaper to put into a point source than on the solution. */
 static void propagate(dirac_solver *s, ritz_block sources, ritz_block G, int64_t first)
 {
-    if (has_walls(s->D)) {
-        solve_between_walls(s, sources, G, first);
-        return;
-    }
-    solve_columns(s, sources, G, first);
-    run_epilogue(s->D->ctx, G, G, G, &(epilogue){.scale = {1 / mass_normalisation(s->D), 0}});
+    (has_walls(s->D) ? solve_between_walls : solve_columns)(s, sources, G, first);
+}
+
+static double missing_factor(const ritz_dirac *D)
+{
+    return has_walls(D) ? 1 : 1 / mass_normalisation(D);
 }
 
 ritz_status ritz_propagate(ritz_dirac *D, ritz_block sources, ritz_block G, const ritz_dirac_solve_options *options,
@@ -62,6 +63,7 @@ ritz_status ritz_propagate(ritz_dirac *D, ritz_block sources, ritz_block G, cons
             const int64_t count = min64(width, G.cols - first);
             propagate(&s, ritz_columns(sources, first, count), ritz_columns(G, first, count), first);
         }
+        run_epilogue(D->ctx, G, G, G, &(epilogue){.scale = {missing_factor(D), 0}});
         wait_for_device(D->ctx);
     }
     return close_solver(&s, report);
@@ -87,7 +89,7 @@ static void propagate_from_point(dirac_solver *s, const ritz_propagator *p)
     for (int64_t first = 0; first < cols && !failed(ctx); first += width) {
         const int64_t count = min64(width, cols - first);
         const ritz_block b = ritz_columns(sources, 0, count), G = ritz_columns(solutions, 0, count);
-        write_point_sources(field, p->site, p->G.basis, first, b);
+        write_point_sources(field, p->site, p->G.basis, first, missing_factor(s->D), b);
         propagate(s, b, G, first);
         deliver(field, G, first, p);
     }

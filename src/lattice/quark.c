@@ -27,7 +27,7 @@ bool check_point(ritz_field field, const int64_t site[AXES], ritz_gamma_basis ba
 }
 
 void write_point_sources(ritz_field field, const int64_t site[AXES], ritz_gamma_basis basis, int64_t first,
-                         ritz_block sources)
+                         double strength, ritz_block sources)
 {
     const geometry *g = &field.gauge->g;
     if (failed(field.gauge->ctx)) return;
@@ -42,7 +42,8 @@ void write_point_sources(ritz_field field, const int64_t site[AXES], ritz_gamma_
                                .tile = tile_of(g),
                                .slice_rows = g->sites * components};
     for (int i = 0; i < 4; i++)
-        for (int j = 0; j < 4; j++) args.basis[i][j] = to_device_basis(field.spins == 1 ? RITZ_UKQCD : basis, i, j);
+        for (int j = 0; j < 4; j++)
+            args.basis[i][j] = strength * to_device_basis(field.spins == 1 ? RITZ_UKQCD : basis, i, j);
     phase(field.gauge->ctx, "sources");
     fill(field.gauge->ctx, 0, sources);
     RUN(field.gauge->ctx, point_sources, over_sites(sources.type, field.spins, sources.cols, 1), &args);
@@ -65,7 +66,7 @@ ritz_status ritz_point_sources(ritz_field field, const int64_t site[4], ritz_gam
         if (REQUIRE(ctx, first >= 0 && first <= components - sources.cols,
                     "%" PRId64 " components are asked from number %" PRId64 " on, but a site has %d", sources.cols,
                     first, components))
-            write_point_sources(field, site, basis, first, sources);
+            write_point_sources(field, site, basis, first, 1, sources);
     }
     return end_call(ctx);
 }

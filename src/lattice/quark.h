@@ -6,7 +6,7 @@
 
 bool check_point(ritz_field field, const int64_t site[AXES], ritz_gamma_basis basis);
 void write_point_sources(ritz_field field, const int64_t site[AXES], ritz_gamma_basis basis, int64_t first,
-                         ritz_block sources);
+                         double strength, ritz_block sources);
 
 /* pion is on the host, and has one number for each slice and time. */
 int64_t pion_length(ritz_field field);

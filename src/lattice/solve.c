@@ -23,11 +23,13 @@ static ritz_dirac_method first_method(const dirac_solver *s)
 }
 
 /* A preconditioner does most of the work in its own precision, and the directions that block CG shares are spoilt by
- * rounding. */
+ * rounding. Rounding also brings back the modes that were deflated. 16 bits repay their unpacking only on a GPU. */
 static ritz_inner_precision first_precision(const dirac_solver *s)
 {
     if (s->o.inner_precision) return s->o.inner_precision;
-    return s->o.preconditioner || s->method == RITZ_DIRAC_BLOCK_CG ? RITZ_INNER_FULL : RITZ_INNER_SINGLE;
+    if (s->o.preconditioner || s->method == RITZ_DIRAC_BLOCK_CG) return RITZ_INNER_FULL;
+    const bool has_half = s->D->action->has_fixed16 && s->method != RITZ_DIRAC_GMRES;
+    return has_half && s->D->ctx->device.is_gpu && !s->o.deflation.cols ? RITZ_INNER_HALF : RITZ_INNER_SINGLE;
 }
 
 bool fall_back(dirac_solver *s)
