@@ -171,7 +171,7 @@ static void a_chebyshev_polynomial_finds_the_same_values(fixture *f)
 {
     for (int seed = 0; seed < seeds(30); seed++) {
         eigen_trial t = hermitian_trial(seed, 1, 150);
-        t.options.chebyshev_degree = 3 + 5 * (seed % 7);
+        t.options.chebyshev_degree = seed % 8 == 7 ? 250 : 3 + 5 * (seed % 8);
         t.options.block_size = seed % 9 == 0 ? 3 : 0;
         run_trial(f, t);
     }

@@ -28,15 +28,19 @@ static void apply_filter(const ritz_operator *F, ritz_block in, ritz_block out, 
 
 /* The furthest of the count outermost Ritz values of a short run. By interlacing, at least count eigenvalues lie beyond
  * it. outermost receives the first, moved out by its residual. */
-static double ritz_bound(krylov *kr, ritz_which which, int64_t count, double *outermost)
+static double ritz_bound(krylov *kr, ritz_which which, int64_t count, int64_t degree, double *outermost)
 {
     ritz_context *ctx = kr->ctx;
     ritz_eigenpairs pairs = {.values = take_small(ctx, RITZ_C128, count, 1).data,
                              .residuals = take_small(ctx, RITZ_F64, count, 1).data};
     if (failed(ctx)) return 0;
     const int64_t steps = 3 * count + 20;
-    const ritz_eigsolve_options brief = {
-        .which = which, .max_iterations = steps, .basis_size = steps, .fixed_budget = true, .seed = kr->o.seed + 1};
+    const ritz_eigsolve_options brief = {.which = which,
+                                         .max_iterations = steps,
+                                         .basis_size = steps,
+                                         .fixed_budget = true,
+                                         .seed = kr->o.seed + 1,
+                                         .chebyshev_degree = degree};
     ritz_report report;
     const ritz_status status = ritz_eigsolve(kr->problem.A, count, &pairs, &brief, &report);
     kr->outcome.applications += report.applications;
@@ -45,13 +49,20 @@ static double ritz_bound(krylov *kr, ritz_which which, int64_t count, double *ou
     return pairs.values[pairs.count - 1].re;
 }
 
+/* A plain short run puts the cut so far out that a polynomial of high degree would have to be lowered again. So for
+ * such a one, the short run has a polynomial of its own. */
+static int64_t scouting_degree(const krylov *kr)
+{
+    return kr->o.chebyshev_degree > 40 ? kr->o.chebyshev_degree / 6 : 0;
+}
+
 /* An odd degree sends whatever lies past the estimated far end to the unwanted side. */
 static void choose_polynomial(krylov *kr)
 {
     transform *t = &kr->problem;
     const ritz_which wanted = t->rank.which, other = wanted == RITZ_LARGEST ? RITZ_SMALLEST : RITZ_LARGEST;
-    double near = 0, far = 0, cut = ritz_bound(kr, wanted, kr->k, &near);
-    ritz_bound(kr, other, 1, &far);
+    double near = 0, far = 0, cut = ritz_bound(kr, wanted, kr->k, scouting_degree(kr), &near);
+    ritz_bound(kr, other, 1, 0, &far);
     t->degree = (kr->o.chebyshev_degree - 1) | 1;
     if (fabs(far - near) <= sqrt(epsilon_of(kr)) * t->norm_A) {
         t->degree = 1; /* any line through a spectrum that is all but a point will do */
