@@ -9,7 +9,8 @@ add_executable(ritz-bench main.c eigs.c cg.c linear.c coupled.c lobpcg.c expv.c 
   views.c)
 target_link_libraries(ritz-bench PRIVATE ritz-problems PkgConfig::Popt PkgConfig::Jansson)
 if(RITZ_LATTICE)
-  target_sources(ritz-bench PRIVATE lattice/cg.c lattice/mobius.c lattice/spinless.c lattice/stencils.c lattice/support.c)
+  target_sources(ritz-bench PRIVATE lattice/cg.c lattice/mobius.c lattice/solves.c lattice/spinless.c
+    lattice/stencils.c lattice/support.c)
   target_compile_definitions(ritz-bench PRIVATE RITZ_LATTICE)
 endif()
 

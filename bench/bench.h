@@ -52,6 +52,6 @@ extern const bench_case eigs_cases[], cg_cases[], linear_cases[], coupled_cases[
     spectral_cases[], precondition_cases[], apply_cases[], view_cases[];
 
 /* With the lattice module. */
-extern const bench_case stencil_cases[], lattice_cg_cases[], mobius_cases[], spinless_cases[];
+extern const bench_case stencil_cases[], lattice_cg_cases[], mobius_cases[], spinless_cases[], dirac_solve_cases[];
 
 #endif

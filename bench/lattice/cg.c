@@ -24,21 +24,6 @@ static ritz_status solve(void *job, int repetition, ritz_report *report)
     return ritz_cg(s->A, s->b, s->x, &s->options, report);
 }
 
-static double worst_residual(ritz_context *ctx, const normal_system *s)
-{
-    const ritz_block r = zero_block(ctx, s->b.type, s->b.rows, 1);
-    double worst = 0;
-    for (int64_t j = 0; j < s->b.cols; j++) {
-        const ritz_block b = ritz_columns(s->b, j, 1);
-        double b_norm, r_norm;
-        require(ctx, ritz_norms(ctx, b, &b_norm));
-        require(ctx, ritz_apply(s->A, ritz_columns(s->x, j, 1), r));
-        require(ctx, ritz_update(ctx, &(ritz_complex){1, 0}, b, &(ritz_complex){-1, 0}, r, &r_norm));
-        worst = worse(worst, r_norm / b_norm);
-    }
-    return worst;
-}
-
 static void run_solve(trial *t, const void *parameters)
 {
     const solve_case *c = parameters;
@@ -56,7 +41,7 @@ static void run_solve(trial *t, const void *parameters)
     s.options.half_precision = c->inner == IN_HALF;
     measure(t, (workload){.call = solve, .job = &s, .expected = RITZ_OK, .units = (int)c->columns});
     t->seconds /= (double)t->report.iterations;
-    t->error = worst_residual(t->ctx, &s);
+    t->error = worst_residual(t->ctx, s.A, s.b, s.x);
     expect_at_most(t, "the residual", t->error, 1.001 * s.options.rtol);
     expect_at_most(t, "the number of iterations", (double)t->report.iterations, 1.1 * (double)in_double.iterations);
     json_object_set_new(t->details, "unmixed_iterations", json_integer(in_double.iterations));

@@ -21,6 +21,21 @@ ritz_block random_block_for(ritz_context *ctx, const ritz_operator *A, int64_t c
     return x;
 }
 
+double worst_residual(ritz_context *ctx, ritz_operator *A, ritz_block all_b, ritz_block x)
+{
+    const ritz_block r = zero_block(ctx, all_b.type, all_b.rows, 1);
+    double worst = 0;
+    for (int64_t j = 0; j < all_b.cols; j++) {
+        const ritz_block b = ritz_columns(all_b, j, 1);
+        double b_norm, r_norm;
+        require(ctx, ritz_norms(ctx, b, &b_norm));
+        require(ctx, ritz_apply(A, ritz_columns(x, j, 1), r));
+        require(ctx, ritz_update(ctx, &(ritz_complex){1, 0}, b, &(ritz_complex){-1, 0}, r, &r_norm));
+        worst = worse(worst, r_norm / b_norm);
+    }
+    return worst;
+}
+
 typedef struct products {
     ritz_operator *A;
     ritz_block x, y;

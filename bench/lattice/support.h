@@ -11,6 +11,9 @@ ritz_dirac *random_dirac(ritz_context *ctx, int64_t L, int64_t T, int reals, rit
 
 ritz_block random_block_for(ritz_context *ctx, const ritz_operator *A, int64_t cols, uint64_t seed);
 
+/* The largest |b - A x| / |b|, with the columns taken one at a time. */
+double worst_residual(ritz_context *ctx, ritz_operator *A, ritz_block all_b, ritz_block x);
+
 /* One launch's work for each site and right-hand side, in the customary counts. Traffic is the least possible. */
 typedef struct stencil_work {
     double flops;
