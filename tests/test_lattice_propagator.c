@@ -38,6 +38,9 @@ static void a_point_source_is_one_component_at_one_site(fixture *f)
     }
 }
 
+/* Of thousands of terms added one by one. */
+static const double HOST_SUM_ERROR = 100 * DBL_EPSILON;
+
 static matrix plain_pion(lattice l, ritz_field field, matrix G)
 {
     const matrix pion = filled(RITZ_C128, field.slices * l.extents[3], 1, 0);
@@ -57,8 +60,7 @@ static void the_pion_sums_each_time_slice(fixture *f)
         double *pion = scratch(expected.rows, sizeof *pion);
         pion[0] = NAN;
         EXPECT_OK(ritz_pion_correlator(field, fields_on_device(f, l, field, G), pion));
-        EXPECT_CLOSE(unpacked(RITZ_F64, expected.rows, 1, pion), expected,
-                     (f->eps + 100 * DBL_EPSILON) * norm(expected));
+        EXPECT_CLOSE(unpacked(RITZ_F64, expected.rows, 1, pion), expected, (f->eps + HOST_SUM_ERROR) * norm(expected));
     }
 }
 
@@ -100,7 +102,7 @@ static void a_propagator_inverts_the_operator_of_the_mass_normalisation(fixture 
             AT(expected, natural_site(l, site) * p.G.cols + j, j) = field.spins == 4 ? 2 * parameters.kappa : 1;
         ritz_operator *M = dirac_operator(D, RITZ_DIRAC_MATRIX, RITZ_ALL_SITES, f->type);
         EXPECT_CLOSE(applied_to_fields(f, l, M, field, RITZ_ALL_SITES, p.G), expected, accuracy(f));
-        EXPECT_CLOSE(p.pion, plain_pion(l, field, p.G), 10 * f->eps * norm(p.pion));
+        EXPECT_CLOSE(p.pion, plain_pion(l, field, p.G), (10 * f->eps + HOST_SUM_ERROR) * norm(p.pion));
     }
 }
 

@@ -80,7 +80,7 @@ typedef struct ritz_modes_options {
     /* For the Wilson types and Möbius: those of the Schur complement on the even sites, which deflate its solves. */
     bool even_odd;
     bool single; /* in c64, not c128 */
-    /* Its which must be the default. Without a block_size or a chebyshev_degree, the faster way is chosen. */
+    /* Its which must be the default. Without a block_size or a chebyshev_degree, both are chosen for speed. */
     ritz_eigsolve_options solver;
 } ritz_modes_options;
 

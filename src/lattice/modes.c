@@ -4,7 +4,7 @@
 
 #include <ritz/propagator.h>
 
-enum { CHEBYSHEV_DEGREE = 61 };
+enum { CHEBYSHEV_DEGREE = 61, BLOCK_SIZE = 4 };
 
 ritz_field ritz_modes_field(const ritz_dirac *D, const ritz_modes_options *options)
 {
@@ -28,12 +28,20 @@ static ritz_operator *squared_operator(ritz_dirac *D, ritz_sites sites, ritz_typ
     return squared;
 }
 
+/* The polynomial spares most of the orthogonalisation, and a block shares the links. */
+static void accelerate(ritz_eigsolve_options *o, int64_t k)
+{
+    if (o->block_size || o->chebyshev_degree) return;
+    o->chebyshev_degree = CHEBYSHEV_DEGREE;
+    if (k >= BLOCK_SIZE && !o->basis_size) o->block_size = BLOCK_SIZE;
+}
+
 static ritz_report find_modes(ritz_dirac *D, int64_t k, ritz_eigenpairs *pairs, ritz_modes_options o)
 {
     ritz_report outcome = {0};
     phase(D->ctx, "set-up");
     ritz_operator *A = squared_operator(D, ritz_modes_field(D, &o).sites, o.single ? RITZ_C64 : RITZ_C128);
-    if (!o.solver.block_size && !o.solver.chebyshev_degree) o.solver.chebyshev_degree = CHEBYSHEV_DEGREE;
+    accelerate(&o.solver, k);
     if (A) succeeded(D->ctx, ritz_eigsolve(A, k, pairs, &o.solver, &outcome));
     let_go(A);
     return outcome;
