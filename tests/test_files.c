@@ -489,6 +489,22 @@ static void a_sparse_matrix_becomes_a_dense_npy(void **state)
     assert_equals_and_destroy(read_matrix("a.npy"), (small_matrix){2, 2, .re = {2, 5, 0, 0}});
 }
 
+static void an_array_is_written_in_c_order(void **state)
+{
+    (void)state;
+    const double values[] = {1, 2, 3, 4};
+    assert_ok(ritz_array_write(ctx, "a.npy", &(ritz_array){values, RITZ_F64, 2, {2, 2}}));
+    assert_equals_and_destroy(read_matrix("a.npy"), (small_matrix){2, 2, .re = {1, 2, 3, 4}});
+    assert_ok(ritz_array_write(ctx, "a.npy", &(ritz_array){values, RITZ_F64, 1, {4}}));
+    const ritz_array unfit[] = {{NULL, RITZ_F64, 1, {4}},
+                                {values, RITZ_F64, RITZ_MAX_AXES + 1, {4}},
+                                {values, RITZ_F64, 2, {-2, -2}},
+                                {values, RITZ_F64, 2, {INT64_MAX, 2}}};
+    for (size_t i = 0; i < LENGTH(unfit); i++)
+        assert_int_equal(ritz_array_write(ctx, "a.npy", &unfit[i]), RITZ_INVALID_ARGUMENT);
+    assert_equals_and_destroy(read_matrix("a.npy"), (small_matrix){4, 1, .re = {1, 2, 3, 4}});
+}
+
 static double seven = 7;
 static const ritz_matrix one_by_one = {RITZ_F64, 1, 1, .values = &seven};
 static const char one_by_one_text[] = BANNER "array real general\n1 1\n7\n";
@@ -605,6 +621,7 @@ int main(void)
         IN_SCRATCH(damaged_files_are_read_or_refused),
         IN_SCRATCH(written_files_read_back_the_same_bits),
         IN_SCRATCH(a_sparse_matrix_becomes_a_dense_npy),
+        IN_SCRATCH(an_array_is_written_in_c_order),
         IN_SCRATCH(a_failed_write_leaves_the_old_file_and_no_other),
         IN_SCRATCH(writing_keeps_links_and_permissions),
         IN_SCRATCH(a_pipe_is_written_in_place),

@@ -163,6 +163,30 @@ static void a_propagator_too_large_for_memory_is_split(fixture *f)
     }
 }
 
+/* The cap rises from too little for the gauge field, so that memory runs out at each step in turn. */
+static void running_out_of_memory_leaks_nothing(fixture *f)
+{
+    ritz_status status = RITZ_OUT_OF_MEMORY;
+    int failures = 0;
+    for (size_t cap = 40000; status != RITZ_OK; cap += cap / 12) {
+        switch_context(f, (ritz_context_options){.max_memory = cap});
+        ritz_gauge *U;
+        ritz_dirac *D = NULL;
+        double pion[6];
+        ritz_eigenpairs pairs = {.values = &(ritz_complex){0}};
+        status = ritz_gauge_random(f->ctx, &lattices[1], 0.3, 1, &U);
+        if (!status) status = ritz_dirac_create(U, &sample_actions[CLOVER], &D);
+        if (!status) status = ritz_point_propagator(D, &(ritz_propagator){.pion = pion}, NULL, NULL);
+        if (!status) status = ritz_dirac_modes(D, 1, &pairs, &(ritz_modes_options){.solver.rtol = 0.1}, NULL);
+        failures += D && status;
+        EXPECT(status == RITZ_OK || status == RITZ_OUT_OF_MEMORY);
+        ritz_dirac_destroy(D);
+        ritz_gauge_destroy(U);
+        EXPECT_EQUAL(ritz_profile_read(f->ctx).memory_in_use, 0);
+    }
+    EXPECT(failures > 5);
+}
+
 static int ascending(const void *a, const void *b)
 {
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
@@ -270,6 +294,7 @@ int main(void)
         TEST(the_mobius_propagator_is_gamma5_hermitian, COMPLEX_TYPES),
         TEST(the_pion_is_gauge_invariant, 1 << RITZ_C128),
         TEST(a_propagator_too_large_for_memory_is_split, COMPLEX_TYPES),
+        TEST(running_out_of_memory_leaks_nothing, 1 << RITZ_C128),
         TEST(free_modes_come_with_their_multiplicity, 1 << RITZ_C128),
         TEST(every_way_finds_the_lowest_modes, COMPLEX_TYPES),
         TEST(bad_requests_are_refused, 1 << RITZ_C128),
