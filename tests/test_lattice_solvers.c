@@ -195,6 +195,16 @@ static void a_column_goes_on_in_single_precision_by_itself(fixture *f)
     EXPECT(same_bits(apart.x, together.x));
 }
 
+/* Far beyond the critical kappa. In 16 bits, every true residual bears CG out, but it falls slowly. */
+static void a_column_that_crawls_goes_on_in_single_precision(fixture *f)
+{
+    const lattice l = random_lattice(f, lattices[2], INFINITY, 1);
+    ritz_dirac *D = new_dirac(l, (ritz_dirac_parameters){.kappa = 0.3, .periodic_time = true});
+    ritz_operator *A = dirac_operator(D, RITZ_DIRAC_NORMAL, RITZ_EVEN_SITES, f->type);
+    const ritz_linsolve_options options = {.rtol = 1e-7, .half_precision = true};
+    EXPECT(solved(f, ritz_cg, A, sources_for(A, 1), options).report.restarts > 0);
+}
+
 static void a_solve_that_cannot_converge_says_so(fixture *f)
 {
     ritz_operator *A = normal_of(f, 3);
@@ -262,6 +272,7 @@ int main(void)
         TEST(every_precision_takes_about_the_iterations_of_double, in_double),
         TEST(sixteen_bits_take_any_source, COMPLEX_TYPES),
         TEST(a_column_goes_on_in_single_precision_by_itself, in_double),
+        TEST(a_column_that_crawls_goes_on_in_single_precision, in_double),
         TEST(a_solve_that_cannot_converge_says_so, COMPLEX_TYPES),
         TEST(a_split_keeps_the_bits_and_the_memory_estimate, COMPLEX_TYPES),
         TEST(half_precision_is_refused_where_there_is_none, in_double),

@@ -78,6 +78,7 @@ static void check_residual(driver *d, bool is_first)
     const check_rules rules = {.rtol = d->o.rtol,
                                .update_at = d->s.update_at,
                                .drift_rate = drift_rate(d),
+                               .rows = s->x.rows,
                                .max_iterations = d->o.max_iterations,
                                .is_first = is_first,
                                .cancelled = d->cancelled,

@@ -48,7 +48,7 @@ typedef struct system_state {
 
 typedef struct check_rules {
     double rtol, update_at, drift_rate;
-    int64_t max_iterations, is_first, cancelled, fixed_budget, keeps_best, mixed, is_compact, carries_direction;
+    int64_t rows, max_iterations, is_first, cancelled, fixed_budget, keeps_best, mixed, is_compact, carries_direction;
 } check_rules;
 
 #ifdef RITZ_BUILD
@@ -177,13 +177,16 @@ RITZ_INLINE bool has_ended(const check_rules *rules, system_column *c, finding f
     return true;
 }
 
-/* A method whose error need not fall may wander in 16 bits. It must halve its best residual by this iteration. */
+/* In 16 bits a method may crawl though every check bears it out, so it must halve its best residual by this iteration.
+ * One whose error falls at every step loses more by a restart, and gets longer. After as many steps as there are rows,
+ * it is rounding that holds any of them up. */
 RITZ_INLINE int64_t next_deadline(const check_rules *rules, const system_column *c, double r_norm)
 {
-    const int64_t patience = 200;
-    if (!rules->is_compact || !rules->keeps_best) return INT64_MAX;
+    const int64_t patience = rules->keeps_best ? 200 : 2000;
+    if (!rules->is_compact) return INT64_MAX;
     if (!rules->is_first && r_norm > 0.5 * c->best) return c->deadline;
-    return c->iterations + (c->iterations / 2 > patience ? c->iterations / 2 : patience);
+    const int64_t deadline = c->iterations + (c->iterations / 2 > patience ? c->iterations / 2 : patience);
+    return deadline < rules->rows ? deadline : rules->rows;
 }
 
 /* The first setback in 16 bits is the last, and is not held against single precision. */
