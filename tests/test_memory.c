@@ -2,6 +2,8 @@
 #include "support/answers.h"
 #include "support/models.h"
 
+#include <string.h>
+
 enum { MEBIBYTE = 1 << 20 };
 
 static size_t in_use(const fixture *f)
@@ -164,6 +166,23 @@ static void eigsolve_takes_a_smaller_basis_when_memory_is_short(fixture *f)
     expect_converged_pairs(p, find_pairs(f, p.A, 2, (ritz_eigsolve_options){.which = RITZ_LARGEST}));
 }
 
+/* The short run that places the polynomial would take 3k + 20 vectors. */
+static void a_chebyshev_polynomial_needs_no_more_than_the_estimate(fixture *f)
+{
+    const sparse a = grid(f->type, 40, 0);
+    const ritz_eigsolve_options options = {.rtol = 0.01, .basis_size = 20, .chebyshev_degree = 41};
+    ritz_complex values[12];
+    ritz_eigenpairs pairs = {.values = values};
+    const size_t estimate = ritz_eigsolve_memory(csr_operator(f, a), COUNT(values), &options), held = in_use(f);
+
+    switch_context(f, (ritz_context_options){.max_memory = held + estimate});
+    EXPECT_OK(ritz_eigsolve(csr_operator(f, a), COUNT(values), &pairs, &options, NULL));
+
+    switch_context(f, (ritz_context_options){.max_memory = held + estimate / 8});
+    EXPECT_STATUS(ritz_eigsolve(csr_operator(f, a), COUNT(values), &pairs, &options, NULL), RITZ_OUT_OF_MEMORY);
+    EXPECT(strstr(ritz_message(f->ctx), "eigsolve: out of memory") == ritz_message(f->ctx));
+}
+
 /* Starts a measurement of the peak, and returns the level that it starts from. */
 static size_t start_measuring(fixture *f)
 {
@@ -239,6 +258,7 @@ int main(void)
         TEST(a_matrix_too_large_is_out_of_memory, ALL_TYPES),
         TEST(solvers_run_out_of_memory_cleanly_wherever_it_ends, ALL_TYPES),
         TEST(eigsolve_takes_a_smaller_basis_when_memory_is_short, ALL_TYPES),
+        TEST(a_chebyshev_polynomial_needs_no_more_than_the_estimate, ONE_TYPE),
         TEST(cg_takes_no_more_than_its_estimate, ALL_TYPES),
         TEST(eigsolve_takes_no_more_than_its_estimate, ALL_TYPES),
         TEST(estimates_are_close_where_the_vectors_dominate, ONE_TYPE),

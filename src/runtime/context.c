@@ -26,6 +26,8 @@ void fail(ritz_context *ctx, ritz_status status, const char *format, ...)
     vsnprintf(cause, sizeof cause, format, arguments);
     va_end(arguments);
     const char *name = current_call(ctx)->name;
+    if (name && strncmp(cause, name, strlen(name)) == 0 && cause[strlen(name)] == ':')
+        name = NULL; /* it called itself */
     snprintf(ctx->message, sizeof ctx->message, "%.60s%s%s", name ? name : "", name ? ": " : "", cause);
 }
 

@@ -35,12 +35,15 @@ static double ritz_bound(krylov *kr, ritz_which which, int64_t count, int64_t de
                              .residuals = take_small(ctx, RITZ_F64, count, 1).data};
     if (failed(ctx)) return 0;
     const int64_t steps = 3 * count + 20;
-    const ritz_eigsolve_options brief = {.which = which,
-                                         .max_iterations = steps,
-                                         .basis_size = steps,
-                                         .fixed_budget = true,
-                                         .seed = kr->o.seed + 1,
-                                         .chebyshev_degree = degree};
+    ritz_eigsolve_options brief = {.which = which,
+                                   .max_iterations = steps,
+                                   .basis_size = steps,
+                                   .fixed_budget = true,
+                                   .seed = kr->o.seed + 1,
+                                   .chebyshev_degree = degree};
+    /* Memory has been planned only for the basis of the solve itself. */
+    if (ritz_eigsolve_memory(kr->problem.A, count, &brief) > pool_room(ctx))
+        brief.basis_size = min64(steps, kr->capacity);
     ritz_report report;
     const ritz_status status = ritz_eigsolve(kr->problem.A, count, &pairs, &brief, &report);
     kr->outcome.applications += report.applications;
