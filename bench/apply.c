@@ -12,22 +12,6 @@ typedef struct apply_case {
     int64_t size, columns;
 } apply_case;
 
-typedef struct products {
-    ritz_operator *A;
-    ritz_block x, y;
-    int count;
-} products;
-
-static ritz_status apply(void *job, int repetition, ritz_report *report)
-{
-    (void)repetition;
-    const products *p = job;
-    ritz_status status = RITZ_OK;
-    for (int i = 0; i < p->count && status == RITZ_OK; i++) status = ritz_apply(p->A, p->x, p->y);
-    report->applications = p->count * p->x.cols;
-    return status;
-}
-
 static void check(trial *t, const ritz_matrix *A, const double *x, ritz_block y)
 {
     double *expected = allocate(y.rows * y.cols, sizeof *expected);
@@ -53,12 +37,12 @@ static void run_apply(trial *t, const void *parameters)
     const apply_case *c = parameters;
     ritz_matrix matrix = c->matrix(c->size);
     double *x = normal_numbers(matrix.cols * c->columns);
-    products p = {.A = device_operator(t->ctx, t->real, &matrix),
-                  .x = device_block(t->ctx, t->real, matrix.cols, c->columns, x),
-                  .y = zero_block(t->ctx, t->real, matrix.rows, c->columns),
-                  .count = ritz_context_info(t->ctx).is_gpu ? QUEUED_PRODUCTS : 1};
+    product_job p = {.A = device_operator(t->ctx, t->real, &matrix),
+                     .x = device_block(t->ctx, t->real, matrix.cols, c->columns, x),
+                     .y = zero_block(t->ctx, t->real, matrix.rows, c->columns),
+                     .count = ritz_context_info(t->ctx).is_gpu ? QUEUED_PRODUCTS : 1};
 
-    measure(t, (workload){.call = apply, .job = &p, .expected = RITZ_OK, .units = p.count});
+    measure(t, (workload){.call = apply_products, .job = &p, .expected = RITZ_OK, .units = p.count});
     check(t, &matrix, x, p.y);
     add_rates(t, &matrix, c->columns);
 

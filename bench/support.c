@@ -98,3 +98,13 @@ double relative_error(ritz_context *ctx, ritz_block x, const double *expected)
     free(column);
     return error;
 }
+
+ritz_status apply_products(void *job, int repetition, ritz_report *report)
+{
+    (void)repetition;
+    const product_job *p = job;
+    ritz_status status = RITZ_OK;
+    for (int i = 0; i < p->count && status == RITZ_OK; i++) status = ritz_apply(p->A, p->x, p->y);
+    report->applications = p->count * p->x.cols;
+    return status;
+}

@@ -27,4 +27,13 @@ ritz_block zero_block(ritz_context *ctx, ritz_type type, int64_t rows, int64_t c
 /* The largest of |x_j - expected_j| / |expected_j| over the columns of a real block. */
 double relative_error(ritz_context *ctx, ritz_block x, const double *expected);
 
+/* y = A x, so many times: a job to measure, and its call. */
+typedef struct product_job {
+    ritz_operator *A;
+    ritz_block x, y;
+    int count;
+} product_job;
+
+ritz_status apply_products(void *job, int repetition, ritz_report *report);
+
 #endif

@@ -36,24 +36,8 @@ double worst_residual(ritz_context *ctx, ritz_operator *A, ritz_block all_b, rit
     return worst;
 }
 
-typedef struct products {
-    ritz_operator *A;
-    ritz_block x, y;
-    int count;
-} products;
-
-static ritz_status apply(void *job, int repetition, ritz_report *report)
-{
-    (void)repetition;
-    const products *p = job;
-    ritz_status status = RITZ_OK;
-    for (int i = 0; i < p->count && status == RITZ_OK; i++) status = ritz_apply(p->A, p->x, p->y);
-    report->applications = p->count * p->x.cols;
-    return status;
-}
-
 /* y = A x was computed on the whole block, and (A'y)'x must be y'y for each column, taken alone. */
-static double adjoint_error(ritz_context *ctx, const products *p)
+static double adjoint_error(ritz_context *ctx, const product_job *p)
 {
     ritz_operator *adjoint;
     require(ctx, ritz_operator_adjoint(p->A, &adjoint));
@@ -89,11 +73,11 @@ static double memory_bytes_per_second(ritz_context *ctx)
 
 void measure_stencil(trial *t, ritz_operator *A, int64_t cols, stencil_work work)
 {
-    products p = {A, random_block_for(t->ctx, A, cols, 1), random_block_for(t->ctx, A, cols, 2), 1};
+    product_job p = {A, random_block_for(t->ctx, A, cols, 1), random_block_for(t->ctx, A, cols, 2), 1};
     const double bytes =
         work.sites * (work.field_reals * (double)cols + work.shared_reals) * (double)ritz_type_size(p.x.type) / 2;
     if (ritz_context_info(t->ctx).is_gpu) p.count = (int)fmin(200, fmax(5, 1e10 / bytes)); /* many for each wait */
-    measure(t, (workload){.call = apply, .job = &p, .expected = RITZ_OK, .units = p.count});
+    measure(t, (workload){.call = apply_products, .job = &p, .expected = RITZ_OK, .units = p.count});
     t->error = adjoint_error(t->ctx, &p);
     expect_at_most(t, "the error", t->error, 100 * ritz_type_epsilon(p.x.type));
     json_object_set_new(t->details, "gflops", json_number(1e-9 * work.flops * work.sites * (double)cols / t->seconds));
