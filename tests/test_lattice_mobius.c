@@ -222,6 +222,7 @@ static void bad_parameters_are_refused(fixture *f)
     } cases[] = {{MOBIUS(1, .b = 1), "from 2 to 64"},
                  {MOBIUS(65, .b = 1), "from 2 to 64"},
                  {MOBIUS(4, .m5 = -1.8), "b and c are not given"},
+                 {MOBIUS(4, .m5 = 1.8, .b = 1), "has m5 = -1.8"},
                  {MOBIUS(4, .m5 = -5, .b = 1), "kappa_b is infinite"},
                  {MOBIUS(4, .b = 1, .kappa = 0.1), "has no kappa"}};
     ritz_dirac *D;

@@ -190,7 +190,8 @@ static ritz_operator *new_form(dirac_form f, ritz_type type)
     if (!A) return NULL;
     if (f.form == RITZ_DIRAC_NORMAL && !D->keeps_parities)
         A->most_terms = D->slices * groups_in(D->ctx, &D->U->g, f.parity);
-    if (D->action->has_fixed16) A->storage = fixed16_storage(D->ctx, &D->U->g, sites * D->slices);
+    if (D->action->has_fixed16 && sites * D->slices <= UINT32_MAX) /* its kernels number spinors in 32 bits */
+        A->storage = fixed16_storage(D->ctx, &D->U->g, sites * D->slices);
     hold_dirac(D);
     *(dirac_form *)A->state = f;
     return A;

@@ -50,6 +50,7 @@ static void create(ritz_dirac *D)
     const double diagonal = 4 + p->m5;
     if (!REQUIRE(D->ctx, p->ls >= 2 && p->ls <= MOST_WALL_SLICES, "ls is %" PRId64 ", but must be from 2 to %d", p->ls,
                  MOST_WALL_SLICES) ||
+        !REQUIRE(D->ctx, p->m5 <= 0, "m5 is negative, as in QUDA: a wall of height %g has m5 = %g", p->m5, -p->m5) ||
         !REQUIRE(D->ctx, p->b != 0 || p->c != 0, "b and c are not given; Shamir's action has b = 1 and c = 0") ||
         !REQUIRE(D->ctx, fabs(p->b * diagonal + 1) > 256 * DBL_EPSILON, "kappa_b is infinite, because b (4 + m5) = -1"))
         return;

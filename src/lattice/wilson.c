@@ -34,7 +34,7 @@ static void create(ritz_dirac *D)
 {
     const ritz_dirac_parameters *p = &D->p;
     wilson_state *w = D->state;
-    if (!REQUIRE(D->ctx, p->kappa != 0, "kappa is not given")) return;
+    if (!REQUIRE(D->ctx, p->kappa != 0, "kappa is zero, or not given")) return;
     D->kappa = p->kappa;
     D->slices = p->action == RITZ_DOUBLET ? 2 : 1;
     D->reals_in_a_step = DIRECTIONS * 6 * (double)D->U->links.rows + (p->csw != 0 ? 4 * HERMITIAN_BLOCK : 0);

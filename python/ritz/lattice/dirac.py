@@ -60,8 +60,6 @@ def _parameters_of(action: str, **values: Any) -> dict[str, Any]:
         raise InvalidArgument(f"the {action} action needs {' and '.join(missing)}")
     if foreign := [name for name in given if name not in (*recipe.needs, *recipe.defaults)]:
         raise InvalidArgument(f"the {action} action has no {' and no '.join(foreign)}")
-    if (height := given.get("m5", 0)) > 0:
-        raise InvalidArgument(f"m5 is negative, as in QUDA: a wall of height {height} has m5={-height}")
     given = {name: given.get(name, recipe.defaults.get(name)) for name in (*recipe.needs, *recipe.defaults)}
     return {name: _READERS.get(name, float)(value) for name, value in given.items()}
 
