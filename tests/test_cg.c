@@ -316,7 +316,7 @@ static void a_sampled_monitor_costs_no_launch_and_no_wait(fixture *f)
     EXPECT_EQUAL(ritz_profile_read(f->ctx).launches, without.launches);
     EXPECT_EQUAL(ritz_profile_read(f->ctx).waits, without.waits);
     EXPECT(same_bits(s.x, plain.x) && !d.went_backwards);
-    EXPECT_AT_MOST(s.report.iterations / 10, d.calls);
+    EXPECT_AT_MOST(s.report.iterations, 10 * d.calls + 9);
 }
 
 static void a_monitor_can_cancel(fixture *f)

@@ -117,7 +117,7 @@ static void check_and_compress(ritz_gauge *U, int reals)
 
 ritz_status end_gauge(ritz_context *ctx, ritz_gauge *U, int reals, ritz_gauge **result)
 {
-    if (!failed(ctx)) check_and_compress(U, reals);
+    if (U && !failed(ctx)) check_and_compress(U, reals);
     if (failed(ctx)) let_go_of_gauge(U);
     if (result) *result = failed(ctx) ? NULL : U;
     return end_call(ctx);
