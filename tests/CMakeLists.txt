@@ -41,6 +41,7 @@ endfunction()
 find_package(Python REQUIRED COMPONENTS Interpreter)
 if(RITZ_PROGRAMS)
   ritz_add_pytest(test_cli tests RITZ_PROGRAM=$<TARGET_FILE:ritz-cli>)
+  set_tests_properties(test_cli PROPERTIES COST 50) # the longest under sanitizers
 endif()
 
 # A sanitized library loads only into a sanitized program.

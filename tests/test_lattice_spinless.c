@@ -72,7 +72,7 @@ static void kahler_dirac_saves_iterations(fixture *f)
         ritz_dirac *D = new_dirac(l, (ritz_dirac_parameters){action, .mass = 0.05});
         ritz_operator *M = dirac_operator(D, RITZ_DIRAC_MATRIX, RITZ_ALL_SITES, f->type);
         const matrix b = random_matrix(f->type, ritz_operator_describe(M).rows, 2);
-        ritz_linsolve_options options = {.mixed_precision = action == RITZ_HISQ};
+        ritz_linsolve_options options = {.max_iterations = 2000, .mixed_precision = action == RITZ_HISQ};
         const int64_t without = bicgstab_iterations(f, M, b, options);
         options.preconditioner = kahler_dirac(D, f->type);
         EXPECT_AT_MOST(bicgstab_iterations(f, M, b, options), 0.8 * (double)without);

@@ -51,7 +51,8 @@ RITZ_INLINE void gather_corners(const invert_corners_args *a, uint32_t block, co
     BY_CREW(k, 0, CORNERS * a->hops.count) {
         const colour_hop *h = &a->hops.at[k / CORNERS];
         const int corner = k % CORNERS, axis = h->link, way = h->backward ? -1 : 1;
-        if (axis >= AXES || (corner >> axis & 1) != (way < 0)) continue;
+        /* Skips a hop that leaves the block. With != for the ^, GCC 12.2 at -O1 and -O2 tests the bit alone. */
+        if (axis >= AXES || ((corner >> axis ^ (way < 0)) & 1)) continue;
         place p = place_of_corner(&a->g, block, corner);
         const real sign = departure_of(&a->g, h, p).is_negative ? -1 : 1;
         const colour_matrix u = step_along(&a->g, a->hops.links[0], &p, axis, way);
