@@ -40,12 +40,7 @@ static bool read_request(job *j, int argc, const char **argv, request *r)
         {"near", 0, NUMBER, &o->target, "SIGMA", .help = "instead, the values nearest to SIGMA, such as 0 or 1-2i"},
         {"mass-matrix", 0, TEXT, &r->mass, "FILE", .help = "solve A x = lambda B x, for this positive definite B"},
         {"output", 'o', TEXT, &r->output, "FILE", .help = "save the eigenvectors, as .npy or Matrix Market"},
-        {"rtol", 0, TOLERANCE, &o->rtol, "X", .help = "stop at |Ax - lambda x| <= X |lambda|; also --tol"},
-        {"tol", 0, TOLERANCE, .value = &o->rtol},
-        {"max-iterations", 0, COUNT, &o->max_iterations, "N", .help = "the most Krylov steps"},
-        {"basis-size", 0, COUNT, &o->basis_size, "N", .help = "the most basis vectors"},
-        {"block-size", 0, COUNT, &o->block_size, "N", .help = "use block Lanczos, on N vectors at once"},
-        {"chebyshev-degree", 0, COUNT, &o->chebyshev_degree, "N", .help = "iterate on a polynomial of this degree"},
+        EIGSOLVE_OPTIONS(o),
         {"start", 0, TEXT, &r->start, "FILE", .help = "the start vector (default random)"},
         {"seed", 0, SEED, &o->seed, "N", .help = "the seed of the random vectors (default 0)"},
         {0}};

@@ -20,12 +20,7 @@ static bool read_request(job *j, int argc, const char **argv, request *r)
     const option options[] = {
         {"count", 'k', COUNT, &r->k, "N", .help = "how many modes (default 1)"},
         {"even-odd", 0, FLAG, &r->options.even_odd, .help = "those of the Schur complement on the even sites"},
-        {"rtol", 0, TOLERANCE, &o->rtol, "X", .help = "stop at |Ax - lambda x| <= X |lambda|; also --tol"},
-        {"tol", 0, TOLERANCE, .value = &o->rtol},
-        {"max-iterations", 0, COUNT, &o->max_iterations, "N", .help = "the most Krylov steps"},
-        {"basis-size", 0, COUNT, &o->basis_size, "N", .help = "the most basis vectors"},
-        {"block-size", 0, COUNT, &o->block_size, "N", .help = "use block Lanczos, on N vectors at once"},
-        {"chebyshev-degree", 0, COUNT, &o->chebyshev_degree, "N", .help = "iterate on a polynomial of this degree"},
+        EIGSOLVE_OPTIONS(o),
         {"seed", 0, SEED, &o->seed, "N", .help = "the seed of the random vectors (default 0)"},
         {0}};
     if (!read_dirac_options(j, argc, argv, options, &r->dirac)) return false;

@@ -33,6 +33,17 @@ typedef struct option {
     const choice *choices;
 } option;
 
+/* The rows of every command that fills in a ritz_eigsolve_options. */
+/* clang-format off */
+#define EIGSOLVE_OPTIONS(o)                                                                                            \
+    {"rtol", 0, TOLERANCE, &(o)->rtol, "X", .help = "stop at |Ax - lambda x| <= X |lambda|; also --tol"},              \
+    {"tol", 0, TOLERANCE, .value = &(o)->rtol},                                                                        \
+    {"max-iterations", 0, COUNT, &(o)->max_iterations, "N", .help = "the most Krylov steps"},                          \
+    {"basis-size", 0, COUNT, &(o)->basis_size, "N", .help = "the most basis vectors"},                                 \
+    {"block-size", 0, COUNT, &(o)->block_size, "N", .help = "use block Lanczos, on N vectors at once"},                \
+    {"chebyshev-degree", 0, COUNT, &(o)->chebyshev_degree, "N", .help = "iterate on a polynomial of this degree"}
+/* clang-format on */
+
 /* Reads a command line with one FILE, the command's own options and those of every computing command. False if there is
  * nothing more to do, after --help or a mistake. */
 bool read_computing_options(job *j, int argc, const char **argv, const option *own, const char **file);
