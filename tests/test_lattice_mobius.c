@@ -190,11 +190,7 @@ static void a_block_equals_its_columns_and_takes_one_launch_a_hop(fixture *f)
         ritz_operator *A = dirac_operator(D, RITZ_DIRAC_NORMAL, RITZ_ODD_SITES, f->type);
         expect_columns_independent(f, A, 13);
         expect_columns_independent(f, dirac_operator(D, RITZ_DIRAC_NORMAL, RITZ_ALL_SITES, f->type), 11);
-        const int64_t n = ritz_operator_describe(A).rows;
-        const ritz_block x = new_block(f, f->type, n, 12), y = new_block(f, f->type, n, 12);
-        ritz_profile_reset(f->ctx, false);
-        EXPECT_OK(ritz_apply(A, x, y));
-        EXPECT_EQUAL(ritz_profile_read(f->ctx).launches, 4 + (i && !(f->is_gpu && f->type == RITZ_C64)));
+        EXPECT_EQUAL(launches_to_apply(f, A, 12), 4 + (i && !(f->is_gpu && f->type == RITZ_C64)));
     }
 }
 

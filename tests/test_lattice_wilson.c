@@ -109,11 +109,7 @@ static void a_block_equals_its_columns_and_takes_one_launch_a_hop(fixture *f)
         ritz_dirac *D = new_dirac(random_lattice(f, lattices[i], 0.5, 5), actions[i]);
         ritz_operator *A = dirac_operator(D, RITZ_DIRAC_NORMAL, RITZ_ODD_SITES, f->type);
         expect_columns_independent(f, A, 7 + i);
-        const int64_t n = ritz_operator_describe(A).rows;
-        const ritz_block x = new_block(f, f->type, n, 12), y = new_block(f, f->type, n, 12);
-        ritz_profile_reset(f->ctx, false);
-        EXPECT_OK(ritz_apply(A, x, y));
-        EXPECT_EQUAL(ritz_profile_read(f->ctx).launches, 4);
+        EXPECT_EQUAL(launches_to_apply(f, A, 12), 4);
     }
 }
 

@@ -372,3 +372,12 @@ void expect_columns_independent(fixture *f, ritz_operator *A, int64_t cols)
     for (int64_t j = 0; j < cols; j++)
         EXPECT(same_bits(applied(f, A, columns_of(x, j, 1), 1), columns_of(together, j, 1)));
 }
+
+int64_t launches_to_apply(fixture *f, ritz_operator *A, int64_t cols)
+{
+    const int64_t n = ritz_operator_describe(A).rows;
+    const ritz_block x = new_block(f, f->type, n, cols), y = new_block(f, f->type, n, cols);
+    ritz_profile_reset(f->ctx, false);
+    EXPECT_OK(ritz_apply(A, x, y));
+    return ritz_profile_read(f->ctx).launches;
+}

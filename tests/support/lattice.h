@@ -82,4 +82,6 @@ void expect_forms_follow(fixture *f, lattice l, ritz_dirac_parameters p, plain_a
 void expect_gauge_covariant(fixture *f, lattice l, ritz_dirac_parameters p);
 void expect_columns_independent(fixture *f, ritz_operator *A, int64_t cols);
 
+int64_t launches_to_apply(fixture *f, ritz_operator *A, int64_t cols);
+
 #endif
