@@ -10,6 +10,7 @@ endif()
 
 option(RITZ_CUDA "Build the CUDA back end, if nvcc is found" ON)
 option(RITZ_LATTICE "Build the lattice QCD module" ON)
+option(RITZ_QUBITS "Build the module for quantum registers and circuits" ON)
 option(RITZ_PROGRAMS "Build the command line, the benchmarks and the examples" ON)
 option(RITZ_PYTHON "Build the Python package, which needs nanobind" OFF)
 option(RITZ_TESTS "Build the tests" ON)

@@ -1,0 +1,68 @@
+/* Sets of qubits, as masks. For the host and for kernels. */
+#ifndef QUBITS_BITS_H
+#define QUBITS_BITS_H
+
+#include <stdint.h>
+
+#ifdef __CUDACC__
+#define BITS_INLINE static __device__ __forceinline__
+#define __builtin_popcountll __popcll
+#define __builtin_parityll(x) (__popc((uint32_t)(x) ^ (uint32_t)((x) >> 32)) & 1)
+#define __builtin_ctzll(x) (__ffsll((long long)(x)) - 1)
+#else
+#define BITS_INLINE static inline
+#endif
+
+BITS_INLINE uint64_t bit(int j)
+{
+    return (uint64_t)1 << j;
+}
+
+BITS_INLINE uint64_t low_bits(int count)
+{
+    return count < 64 ? bit(count) - 1 : ~(uint64_t)0;
+}
+
+BITS_INLINE int count_bits(uint64_t mask)
+{
+    return __builtin_popcountll(mask);
+}
+
+BITS_INLINE int parity_of(uint64_t mask)
+{
+    return __builtin_parityll(mask);
+}
+
+/* The mask must not be empty. */
+BITS_INLINE int lowest_bit(uint64_t mask)
+{
+    return __builtin_ctzll(mask);
+}
+
+/* The low bits of number, moved in order to the places of the mask's. */
+BITS_INLINE uint64_t deposit(uint64_t number, uint64_t mask)
+{
+    uint64_t result = 0;
+    for (; number && mask; number >>= 1, mask &= mask - 1) result |= mask & -mask & -(number & 1);
+    return result;
+}
+
+/* The reverse: the bits of index at the mask's places, packed. */
+BITS_INLINE uint64_t extract(uint64_t index, uint64_t mask)
+{
+    uint64_t result = 0;
+    for (index &= mask; index; index &= index - 1) result |= bit(count_bits(mask & ((index & -index) - 1)));
+    return result;
+}
+
+/* The sum of two numbers that were deposited in the mask. */
+BITS_INLINE uint64_t add_within(uint64_t a, uint64_t b, uint64_t mask)
+{
+    return ((a | ~mask) + b) & mask;
+}
+
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): j is a name */
+#define FOR_BITS(j, mask) \
+    for (uint64_t j##_left = (mask), j; j##_left && (j = lowest_bit(j##_left), 1); j##_left &= j##_left - 1)
+
+#endif
