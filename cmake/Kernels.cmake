@@ -12,10 +12,10 @@ set(ritz_flags_baseline -DRITZ_VECTOR_BYTES=16)
 set(ritz_flags_avx2 -DRITZ_VECTOR_BYTES=32 -mavx2 -mfma)
 set(ritz_flags_avx512 -DRITZ_VECTOR_BYTES=64 -mavx512f -mavx512dq -mavx512vl -mavx512bw -mfma)
 
-# ritz_add_kernels(MODULE HEADERS kernels/a.h ... [TYPES f64 ...] [ONE_LANE]) adds kernels from src/MODULE to both
-# libraries. The headers of one call compile together. With ONE_LANE they get no vector builds.
+# ritz_add_kernels(MODULE HEADERS kernels/a.h ... [TYPES f64 ...] [CUDA_FLAGS ...] [ONE_LANE]) adds kernels from
+# src/MODULE to both libraries. The headers of one call compile together. With ONE_LANE they get no vector builds.
 function(ritz_add_kernels module)
-  cmake_parse_arguments(ARG ONE_LANE "" "HEADERS;TYPES" ${ARGN})
+  cmake_parse_arguments(ARG ONE_LANE "" "HEADERS;TYPES;CUDA_FLAGS" ${ARGN})
   if(NOT ARG_TYPES)
     set(ARG_TYPES f64 c128 f32 c64)
   endif()
@@ -42,6 +42,7 @@ function(ritz_add_kernels module)
     if(RITZ_HAVE_CUDA)
       file(CONFIGURE OUTPUT ${stem}.cu CONTENT "#define RITZ_BUILD cuda\n${text}")
       target_sources(ritz-cuda PRIVATE ${stem}.cu)
+      set_source_files_properties(${stem}.cu TARGET_DIRECTORY ritz-cuda PROPERTIES COMPILE_OPTIONS "${ARG_CUDA_FLAGS}")
     endif()
   endforeach()
 endfunction()

@@ -1,5 +1,12 @@
 # Registers and their gates.
-target_sources(ritz PRIVATE tiles.c)
+target_sources(ritz PRIVATE channel.c check.c gate.c measure.c passes.c program.c queue.c register.c schedule.c states.c
+  tiles.c)
+# The gate kernel is an interpreter, whose switch would otherwise be a tree of branches.
+if(CMAKE_CUDA_COMPILER_VERSION VERSION_GREATER_EQUAL 12.4)
+  set(jump_tables --jump-table-density=20)
+endif()
+ritz_add_kernels(qubits HEADERS kernels/pass.h TYPES c128 c64 CUDA_FLAGS ${jump_tables})
+ritz_add_kernels(qubits HEADERS kernels/states.h TYPES c128 c64 ONE_LANE)
 
 # Reading a register out.
 target_sources(ritz PRIVATE slabs.c wide.c)

@@ -6,11 +6,10 @@
 
 #ifdef __CUDACC__
 #define BITS_INLINE static __device__ __forceinline__
-#define __builtin_popcountll __popcll
-#define __builtin_parityll(x) (__popc((uint32_t)(x) ^ (uint32_t)((x) >> 32)) & 1)
-#define __builtin_ctzll(x) (__ffsll((long long)(x)) - 1)
+#define BUILT_IN(host, gpu) (gpu)
 #else
 #define BITS_INLINE static inline
+#define BUILT_IN(host, gpu) (host)
 #endif
 
 BITS_INLINE uint64_t bit(int j)
@@ -25,18 +24,18 @@ BITS_INLINE uint64_t low_bits(int count)
 
 BITS_INLINE int count_bits(uint64_t mask)
 {
-    return __builtin_popcountll(mask);
+    return BUILT_IN(__builtin_popcountll(mask), __popcll(mask));
 }
 
 BITS_INLINE int parity_of(uint64_t mask)
 {
-    return __builtin_parityll(mask);
+    return BUILT_IN(__builtin_parityll(mask), __popc((uint32_t)(mask ^ mask >> 32)) & 1);
 }
 
 /* The mask must not be empty. */
 BITS_INLINE int lowest_bit(uint64_t mask)
 {
-    return __builtin_ctzll(mask);
+    return BUILT_IN(__builtin_ctzll(mask), __ffsll((long long)mask) - 1);
 }
 
 /* The low bits of number, moved in order to the places of the mask's. */

@@ -3,6 +3,7 @@
 #define QUBITS_GATE_H
 
 #include "qubits/register.h"
+#include "qubits/wide.h"
 
 #include <ritz/gate.h>
 
@@ -28,5 +29,13 @@ void unbind_parameters(ritz_qubits *q);
 
 /* For a gate that has been checked; a channel needs a density matrix. */
 void queue_gate(ritz_qubits *q, const ritz_gate *gate);
+
+/* Queues the inverse on a state vector, and before each angle that has a factor, the sum that is its slope. */
+void queue_way_back(ritz_qubits *q, const ritz_gate *gate);
+
+/* A matrix on any bits of the index, into the queue or, if it is too wide for that, at once. */
+void queue_matrix(ritz_qubits *q, const wide_gate *matrix);
+
+void queue_channel(ritz_qubits *q, const ritz_gate *channel);
 
 #endif

@@ -8,7 +8,7 @@
 #include <ritz/register.h>
 
 /* Of an index, so a density matrix has half as many qubits. No memory comes near. */
-enum { MOST_BITS = 50 };
+enum { MOST_BITS = 50, MOST_PIECES = 12 };
 
 struct ritz_qubits {
     ritz_context *ctx;
@@ -17,10 +17,30 @@ struct ritz_qubits {
     bool density;
     bool wrapped;
     int64_t views;
-    int64_t calls; /* that change the state, counted to name one that fails late */
     uint64_t seed, draws;
+    int64_t questions; /* calls that project, measure or reset, counted to name one that fails late */
+    bool has_verdicts; /* that the host has not seen */
+
     struct gate_queue *queue;
+    struct pass_work *passes;
+    const double *parameters; /* on the device for a batch, and otherwise on the host */
+    int parameter_count;
+
+    /* For each member of the batch, on the device but for the last. */
+    double *results, *weights; /* two of each; results are any call's to use */
+    struct verdict *verdicts, *verdicts_seen;
+
+    int piece_count;
+    void *pieces[MOST_PIECES];
 };
+
+struct slope_log;
+
+/* A register of these amplitudes, all of whose memory is in the current scope. NULL once the call has failed. */
+ritz_qubits *new_register(ritz_context *ctx, ritz_block state, bool density, struct slope_log *slopes);
+
+/* As pool_take, for memory that lives as long as q. */
+void *take_for(ritz_qubits *q, memory_kind kind, int64_t count, size_t item_size);
 
 static inline uint64_t all_qubits(const ritz_qubits *q)
 {

@@ -69,15 +69,26 @@ int64_t chunk_length(const ritz_context *ctx, double iteration_seconds, int64_t 
     return max64(1, min64(most, (int64_t)best));
 }
 
+enum { LARGEST_FETCH = 64 << 10 };
+
+static mailbox *take_fetch_box(ritz_context *ctx)
+{
+    return pool_take(ctx, MAPPED_MEMORY, mailbox_bytes(LARGEST_FETCH), 1);
+}
+
+void prepare_fetch(ritz_context *ctx)
+{
+    if (ctx->device.is_gpu) pool_give(ctx, take_fetch_box(ctx));
+}
+
 void fetch(ritz_context *ctx, void *host, const void *record, size_t bytes)
 {
-    const size_t small = 64 << 10;
-    if (bytes > small || !ctx->device.is_gpu) {
+    if (bytes > LARGEST_FETCH || !ctx->device.is_gpu) {
         download_runs(ctx, host, bytes, record, bytes, bytes, 1);
         return;
     }
     const pool_mark scope = pool_open_scope(ctx);
-    feed f = {.boxes = {pool_take(ctx, MAPPED_MEMORY, mailbox_bytes(small), 1)}};
+    feed f = {.boxes = {take_fetch_box(ctx)}};
     feed_queue(ctx, &f, (chunk){.record = record, .record_bytes = bytes});
     const void *arrived = feed_read(ctx, &f);
     if (arrived) memcpy(host, arrived, bytes);

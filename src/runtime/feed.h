@@ -47,4 +47,7 @@ int64_t chunk_length(const ritz_context *ctx, double iteration_seconds, int64_t 
 /* Reads a record now, at half the cost of a download if it is small. Records are whole 8-byte words. */
 void fetch(ritz_context *ctx, void *host, const void *record, size_t bytes);
 
+/* Leaves the mailbox of fetch in the pool, so that not even the first allocates. */
+void prepare_fetch(ritz_context *ctx);
+
 #endif

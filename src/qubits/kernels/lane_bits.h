@@ -34,7 +34,8 @@ RITZ_INLINE lanes flip_lanes(lanes x, unsigned flips)
 
 #else
 
-typedef __typeof__((lanes){0} < (lanes){0}) lane_set;
+typedef __typeof__(_Generic((real)0, float : (int32_t)0, double : (int64_t)0)) lane_index;
+typedef lane_index lane_set __attribute__((vector_size(sizeof(lanes))));
 
 RITZ_INLINE lane_set lane_indices(void)
 {

@@ -1,0 +1,193 @@
+/* A thread's hand of cells (program.h). A GPU holds it in registers, so every loop over its cells is unrolled and every
+ * target is a constant. A CPU works on the tile in place, and a hand is what stays in its first cache. */
+#ifndef QUBITS_KERNELS_HAND_H
+#define QUBITS_KERNELS_HAND_H
+
+#include "qubits/kernels/lane_bits.h"
+#include "qubits/kernels/program.h"
+#include "qubits/kernels/tile.h"
+
+typedef struct KERNEL_SYMBOL(hand) {
+    tile_entry *tile;
+    const stage *dealt;
+    uint64_t index; /* of cell 0, in lane 0 */
+    uint32_t slot;
+#if ON_GPU
+    pack cells[1 << GPU_CELL_BITS];
+#else
+    uint64_t all;
+    const uint32_t *offsets; /* of the cells' slots, in bytes */
+#endif
+} hand;
+
+#if ON_GPU
+
+#define FOR_CELLS(k, set)                             \
+    UNROLL                                            \
+    for (unsigned k = 0; k < 1 << GPU_CELL_BITS; k++) \
+        if ((uint32_t)(set)&1U << k)
+
+RITZ_INLINE uint64_t all_cells(const hand *)
+{
+    return low_bits(1 << GPU_CELL_BITS);
+}
+
+RITZ_INLINE tile_entry *home_of(const hand *h, unsigned k)
+{
+    uint32_t offset = h->slot * sizeof(tile_entry);
+    UNROLL
+    for (int j = 0; j < GPU_CELL_BITS; j++) offset ^= k & 1U << j ? h->dealt->cells[j] * sizeof(tile_entry) : 0;
+    return (tile_entry *)((char *)h->tile + offset);
+}
+
+RITZ_INLINE pack cell(const hand *h, unsigned k)
+{
+    return h->cells[k];
+}
+
+#if REAL_BYTES == 8
+#define MOVE "mov.f64"
+#define HELD "d"
+#else
+#define MOVE "mov.f32"
+#define HELD "f"
+#endif
+
+/* A cell must stay in its register, or the compiler moves the whole hand between instructions. So whatever needs its
+ * old value is settled first, and the new one is written in place. */
+RITZ_INLINE pack settled(pack x)
+{
+    asm volatile("" : "+" HELD(x.re), "+" HELD(x.im));
+    return x;
+}
+
+RITZ_INLINE void set_cell(hand *h, unsigned k, pack x)
+{
+    asm volatile(MOVE " %0, %2; " MOVE " %1, %3;"
+                 : "+" HELD(h->cells[k].re), "+" HELD(h->cells[k].im)
+                 : HELD(x.re), HELD(x.im));
+}
+
+RITZ_INLINE void pick_up(hand *h, unsigned k)
+{
+    h->cells[k] = from_tile(home_of(h, k));
+}
+
+/* -x if the cell is in the set. Its sign bit flips, which spares the floating-point units. */
+RITZ_INLINE lanes negated_in(uint64_t set, unsigned k, lanes x)
+{
+    const int sign = (int)((uint32_t)set << (31 - k) & 1U << 31);
+#if REAL_BYTES == 8
+    return __hiloint2double(__double2hiint(x) ^ sign, __double2loint(x));
+#else
+    return __int_as_float(__float_as_int(x) ^ sign);
+#endif
+}
+
+RITZ_INLINE void put_down(const hand *h)
+{
+    tile_entry *homes[1 << GPU_CELL_BITS];
+    FOR_CELLS(k, all_cells(h)) homes[k] = home_of(h, k);
+    FOR_CELLS(k, all_cells(h)) to_tile(homes[k], h->cells[k]);
+}
+
+#else
+
+#define FOR_CELLS(k, set) FOR_BITS(k, set)
+
+RITZ_INLINE pack settled(pack x)
+{
+    return x;
+}
+
+RITZ_INLINE lanes negated_in(uint64_t set, unsigned k, lanes x)
+{
+    return set & bit(k) ? -x : x;
+}
+
+RITZ_INLINE uint64_t all_cells(const hand *h)
+{
+    return h->all;
+}
+
+RITZ_INLINE tile_entry *home_of(const hand *h, unsigned k)
+{
+    return (tile_entry *)((char *)h->tile + (h->slot * sizeof(tile_entry) ^ h->offsets[k]));
+}
+
+RITZ_INLINE pack cell(const hand *h, unsigned k)
+{
+    return *home_of(h, k);
+}
+
+RITZ_INLINE void set_cell(hand *h, unsigned k, pack x)
+{
+    *home_of(h, k) = x;
+}
+
+RITZ_INLINE void pick_up(hand *h, unsigned k)
+{
+    (void)h, (void)k;
+}
+
+RITZ_INLINE void put_down(const hand *h)
+{
+    (void)h;
+}
+
+#endif
+
+/* The cells whose numbers have none of these bits. */
+RITZ_INLINE uint64_t cells_without(const hand *h, unsigned bits)
+{
+    uint64_t set = all_cells(h);
+    UNROLL
+    for (int j = 0; j < MOST_CELL_BITS; j++) set &= bits & 1U << j ? ~cells_with(j) : set;
+    return set;
+}
+
+/* The live cells, which have none of these bits. Saying so spares a GPU the code for the others. */
+RITZ_INLINE uint64_t live_without(const hand *h, const instruction *op, unsigned bits)
+{
+    return ON_GPU ? op->live & cells_without(h, bits) : op->live;
+}
+
+/* A condition has a part for the hand and a part for the lanes. */
+RITZ_INLINE bool hand_meets(const hand *h, uint64_t mask, uint64_t value)
+{
+    return ((h->index ^ value) & mask & ~(uint64_t)(LANES - 1)) == 0;
+}
+
+RITZ_INLINE lane_set lanes_meeting(uint64_t mask, uint64_t value)
+{
+    return lanes_where(mask & (LANES - 1), value & (LANES - 1));
+}
+
+RITZ_INLINE lanes signed_by(const hand *h, uint64_t parity, real x)
+{
+    return lane_signs(parity & (LANES - 1)) * (parity_of(h->index & parity) ? -x : x);
+}
+
+RITZ_INLINE pack choose(lane_set chosen, pack yes, pack no)
+{
+    return from_parts(choose_lanes(chosen, yes.re, no.re), choose_lanes(chosen, yes.im, no.im));
+}
+
+/* The lanes that an instruction changes. */
+typedef struct KERNEL_SYMBOL(reach) {
+    bool partial;
+    lane_set inside;
+} reach;
+
+RITZ_INLINE reach reach_of(const instruction *op)
+{
+    const reach r = {(op->mask & (LANES - 1)) != 0, lanes_meeting(op->mask, op->value)};
+    return r;
+}
+
+RITZ_INLINE pack within(reach r, pack changed, pack old)
+{
+    return r.partial ? choose(r.inside, changed, old) : changed;
+}
+
+#endif
