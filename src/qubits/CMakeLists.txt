@@ -16,3 +16,4 @@ ritz_add_kernels(qubits HEADERS kernels/slabs.h TYPES c128 c64 ONE_LANE)
 # Pauli sums.
 
 # Circuits.
+target_sources(ritz PRIVATE circuit.c circuit_run.c)

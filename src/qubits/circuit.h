@@ -80,8 +80,9 @@ int64_t count_unitary_gates(ritz_context *ctx, const ritz_circuit *circuit);
 /* Its matrix belongs to the circuit. */
 ritz_gate gate_of(const ritz_circuit *circuit, int64_t i);
 
-/* These fail the call, naming the cause, and return false. The first wants so many sets of finite parameters. The
- * second also wants a complete circuit that q can run, and a set for each member of its batch. */
+/* These fail the call, naming the cause, and return false. They want a circuit whose conditions have all ended; so many
+ * sets of finite parameters; and both of those, for a register that can run the circuit. */
+bool check_complete(ritz_context *ctx, const ritz_circuit *circuit);
 bool check_parameters(ritz_context *ctx, const ritz_circuit *circuit, const double *parameters, int64_t sets);
 bool check_run(const ritz_circuit *circuit, const double *parameters, const ritz_qubits *q);
 
