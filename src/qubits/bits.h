@@ -38,6 +38,11 @@ BITS_INLINE int lowest_bit(uint64_t mask)
     return BUILT_IN(__builtin_ctzll(mask), __ffsll((long long)mask) - 1);
 }
 
+BITS_INLINE int highest_bit(uint64_t mask)
+{
+    return 63 - BUILT_IN(__builtin_clzll(mask), __clzll((long long)mask));
+}
+
 /* The low bits of number, moved in order to the places of the mask's. */
 BITS_INLINE uint64_t deposit(uint64_t number, uint64_t mask)
 {

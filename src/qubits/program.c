@@ -165,11 +165,6 @@ static void deal_hands(const program *p, stage *s, uint64_t bits)
     }
 }
 
-static int highest_bit(uint64_t mask)
-{
-    return 63 - __builtin_clzll(mask);
-}
-
 /* The chosen bits keep their order, as a matrix needs, and others fill the cells up. A chosen bit that picks a lane
  * will trade places with a stand-in. */
 static dealing deal(const program *p, stage *s, uint64_t chosen)

@@ -24,6 +24,7 @@ ritz_qubits *new_register(ritz_context *ctx, ritz_block state, bool density, str
     q->weights = take_for(q, DEVICE_MEMORY, state.cols, 2 * sizeof *q->weights);
     q->verdicts = take_for(q, DEVICE_MEMORY, state.cols, sizeof *q->verdicts);
     q->verdicts_seen = take_for(q, HOST_MEMORY, state.cols, sizeof *q->verdicts);
+    q->posted = take_for(q, MAPPED_MEMORY, MOST_POSTED, sizeof *q->posted);
     prepare_passes(q, slopes);
     if (failed(ctx)) return NULL;
     empty_queue(q->queue);

@@ -8,7 +8,7 @@
 #include <ritz/register.h>
 
 /* Of an index, so a density matrix has half as many qubits. No memory comes near. */
-enum { MOST_BITS = 50, MOST_PIECES = 12 };
+enum { MOST_BITS = 50, MOST_PIECES = 12, MOST_POSTED = 64 };
 
 struct ritz_qubits {
     ritz_context *ctx;
@@ -29,6 +29,7 @@ struct ritz_qubits {
     /* For each member of the batch, on the device but for the last. */
     double *results, *weights; /* two of each; results are any call's to use */
     struct verdict *verdicts, *verdicts_seen;
+    uint64_t *posted; /* mapped words, to which a kernel writes the expectation values of a small batch */
 
     int piece_count;
     void *pieces[MOST_PIECES];
