@@ -14,6 +14,9 @@ static const bench_case *const families[] = {
 #ifdef RITZ_LATTICE
     stencil_cases, lattice_cg_cases, mobius_cases,       spinless_cases, dirac_solve_cases,
 #endif
+#ifdef RITZ_QUBITS
+    pauli_cases,
+#endif
     NULL};
 
 typedef struct settings {

@@ -14,6 +14,9 @@ ritz_add_kernels(qubits HEADERS kernels/wide.h TYPES c128 c64)
 ritz_add_kernels(qubits HEADERS kernels/slabs.h TYPES c128 c64 ONE_LANE)
 
 # Pauli sums.
+target_sources(ritz PRIVATE pauli_expect.c pauli_operator.c pauli_plan.c pauli_run.c pauli_spans.c pauli_sum.c
+  pauli_text.c)
+ritz_add_kernels(qubits HEADERS kernels/pauli_tiles.h kernels/pauli_rows.h)
 
 # Circuits.
 target_sources(ritz PRIVATE circuit.c circuit_run.c)
