@@ -10,12 +10,6 @@ static void apply(ritz_qubits *q, ritz_gate gate)
     EXPECT_OK(ritz_qubits_apply(q, &gate));
 }
 
-static void expect_message(fixture *f, ritz_status status, const char *words)
-{
-    label("%s", ritz_message(f->ctx));
-    EXPECT(status != RITZ_OK && strstr(ritz_message(f->ctx), words));
-}
-
 static matrix outer_products(matrix psi)
 {
     const matrix rho = filled(RITZ_C128, psi.rows * psi.rows, psi.cols, 0);

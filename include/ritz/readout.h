@@ -1,7 +1,8 @@
 /* What can be learnt of a register without changing it. Each call runs the queue first.
  *
  * Results are on the host, one register of a batch after another. None is divided by the state's norm, but shots are
- * drawn as if the state were normalised. An outcome has each result at its qubit's bit, and zeros elsewhere. */
+ * drawn as if the state were normalised. An outcome has each result at its qubit's bit, and zeros elsewhere.
+ * Sums are in double precision. An entry below zero on a density matrix's diagonal counts as a probability of zero. */
 #ifndef RITZ_READOUT_H
 #define RITZ_READOUT_H
 
@@ -14,11 +15,13 @@ RITZ_API ritz_status ritz_qubits_probability(ritz_qubits *q, uint64_t qubits, ui
 RITZ_API ritz_status ritz_qubits_probabilities(ritz_qubits *q, uint64_t qubits, double *probabilities);
 
 /* The count likeliest outcomes of k qubits, for count up to 2^k: by falling probability, and equal ones by rising
- * outcome. It needs no room for all 2^k probabilities. */
+ * outcome. Probabilities are equal here if they differ by a relative 1e-11 or less, 1e-5 in single precision, so that
+ * rounding does not decide the list. It needs no room for all 2^k probabilities. */
 RITZ_API ritz_status ritz_qubits_likeliest(ritz_qubits *q, uint64_t qubits, int64_t count, uint64_t *outcomes,
                                            double *probabilities);
 
-/* Independent outcomes of measuring these qubits. The same state and seed give the same shots. */
+/* Independent outcomes of measuring these qubits. The same state and seed give the same shots, and more shots begin
+ * with those of fewer. The registers of a batch draw independently. A norm that is zero or not finite is refused. */
 RITZ_API ritz_status ritz_qubits_sample(ritz_qubits *q, uint64_t qubits, int64_t shots, uint64_t seed,
                                         uint64_t *outcomes);
 

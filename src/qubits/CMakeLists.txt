@@ -9,9 +9,10 @@ ritz_add_kernels(qubits HEADERS kernels/pass.h TYPES c128 c64 CUDA_FLAGS ${jump_
 ritz_add_kernels(qubits HEADERS kernels/states.h TYPES c128 c64 ONE_LANE)
 
 # Reading a register out.
-target_sources(ritz PRIVATE slabs.c wide.c)
-ritz_add_kernels(qubits HEADERS kernels/wide.h TYPES c128 c64)
-ritz_add_kernels(qubits HEADERS kernels/slabs.h TYPES c128 c64 ONE_LANE)
+target_sources(ritz PRIVATE inner_product.c likeliest.c marginals.c probabilities.c reduced_density.c sample.c slabs.c wide.c)
+ritz_add_kernels(qubits HEADERS kernels/wide.h kernels/overlaps.h TYPES c128 c64)
+ritz_add_kernels(qubits HEADERS kernels/marginals.h TYPES c128 c64 f64)
+ritz_add_kernels(qubits HEADERS kernels/slabs.h kernels/shots.h kernels/traces.h TYPES c128 c64 ONE_LANE)
 
 # Pauli sums.
 target_sources(ritz PRIVATE pauli_expect.c pauli_operator.c pauli_plan.c pauli_run.c pauli_spans.c pauli_sum.c

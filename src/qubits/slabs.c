@@ -1,6 +1,7 @@
 #include "qubits/slabs.h"
 
 #include "qubits/kernels/slabs.h"
+#include "qubits/packs.h"
 #include "qubits/register.h"
 
 enum {
@@ -36,7 +37,7 @@ static route route_through_slab(ritz_context *ctx, const int *targets, int count
         inside |= bit(targets[t]);
     }
 
-    const uint64_t first = deposit(low_bits(LINE_BITS), inside), next = deposit(low_bits(LINE_BITS), others) & ~first;
+    const uint64_t first = lowest_of(inside, LINE_BITS), next = lowest_of(others, LINE_BITS) & ~first;
     const uint64_t order[] = {first, next, inside & ~first & ~next};
     stop moves[MOST_BITS];
     int bits = 0;
@@ -75,16 +76,12 @@ static int64_t members_from(const slabs *s, int64_t member)
 
 static extent over_slab(const slabs *s, int64_t member)
 {
-    return (extent){.format = ritz_type_name(s->state.type),
-                    .rows = s->height * s->room.cols,
-                    .columns = members_from(s, member),
-                    .one_lane = true};
+    return one_by_one(ritz_columns(s->state, member, members_from(s, member)), s->height * s->room.cols);
 }
 
 static slab_args slab_arguments(const slabs *s, int64_t member, int64_t index, ritz_block slab)
 {
-    const int64_t first_row = (int64_t)deposit((uint64_t)index, s->outside);
-    return (slab_args){.state = view_of(ritz_rows(column_of(s->state, member), first_row, 1)),
+    return (slab_args){.state = view_of(from_row(column_of(s->state, member), deposit((uint64_t)index, s->outside))),
                        .slab = {slab.data, s->height},
                        .way = s->way,
                        .widened = slab.type != s->state.type};

@@ -42,12 +42,6 @@ static void upload_entries(ritz_context *ctx, const wide_gate *gate, int64_t fir
     }
 }
 
-static ritz_block from_row(ritz_block state, uint64_t row)
-{
-    state.data = ritz_rows(state, (int64_t)row, 1).data;
-    return state;
-}
-
 static void apply_dense(ritz_context *ctx, ritz_block state, const wide_gate *gate)
 {
     const int64_t order = (int64_t)bit(gate->count);
