@@ -14,7 +14,7 @@ if(RITZ_LATTICE)
   target_compile_definitions(ritz-bench PRIVATE RITZ_LATTICE)
 endif()
 if(RITZ_QUBITS)
-  target_sources(ritz-bench PRIVATE qubits/pauli.c)
+  target_sources(ritz-bench PRIVATE qubits/circuits.c qubits/pauli.c qubits/projector.c)
   target_compile_definitions(ritz-bench PRIVATE RITZ_QUBITS)
 endif()
 

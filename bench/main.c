@@ -8,16 +8,29 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const bench_case *const families[] = {
-    eigs_cases,    cg_cases,         linear_cases,       coupled_cases,  lobpcg_cases,
-    expv_cases,    spectral_cases,   precondition_cases, apply_cases,    view_cases,
+static const bench_case *const families[] = {eigs_cases,
+                                             cg_cases,
+                                             linear_cases,
+                                             coupled_cases,
+                                             lobpcg_cases,
+                                             expv_cases,
+                                             spectral_cases,
+                                             precondition_cases,
+                                             apply_cases,
+                                             view_cases,
 #ifdef RITZ_LATTICE
-    stencil_cases, lattice_cg_cases, mobius_cases,       spinless_cases, dirac_solve_cases,
+                                             stencil_cases,
+                                             lattice_cg_cases,
+                                             mobius_cases,
+                                             spinless_cases,
+                                             dirac_solve_cases,
 #endif
 #ifdef RITZ_QUBITS
-    pauli_cases,
+                                             projector_cases,
+                                             pauli_cases,
+                                             circuit_cases,
 #endif
-    NULL};
+                                             NULL};
 
 typedef struct settings {
     char *device, *precision;
