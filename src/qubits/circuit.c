@@ -28,8 +28,9 @@ ritz_status ritz_circuit_create(ritz_context *ctx, int qubits, int bits, ritz_ci
 void ritz_circuit_destroy(ritz_circuit *circuit)
 {
     if (!circuit) return;
-    void *const pieces[] = {circuit->steps.at, circuit->dependences.at, circuit->wholes.at,      circuit->entries.at,
-                            circuit->nodes.at, circuit->names.at,       circuit->name_starts.at, circuit};
+    void *const pieces[] = {circuit->steps.at,       circuit->dependences.at, circuit->wholes.at,
+                            circuit->entries.at,     circuit->nodes.at,       circuit->names.at,
+                            circuit->name_starts.at, circuit->formulas.at,    circuit};
     ritz_context *ctx = circuit->ctx;
     for (size_t i = 0; i < sizeof pieces / sizeof *pieces; i++) pool_give(ctx, pieces[i]);
 }
@@ -83,8 +84,12 @@ static step short_step(ritz_circuit *c, const ritz_gate *gate)
     step s = {.action = STEP_GATE, .controls = gate->controls, .zero_controls = gate->zero_controls, .dependence = -1};
     s.kind = gate->kind;
     for (int i = 0; i < target_count(gate); i++) s.targets[i] = gate->targets[i];
-    for (int i = 0; i < angle_count(gate); i++) s.angles[i] = gate->angles[i];
-    if (parameters_of(gate) == 0) return s;
+    bool varies = false;
+    for (int i = 0; i < angle_count(gate); i++) {
+        s.angles[i] = gate->angles[i];
+        varies |= gate->factors[i] != 0;
+    }
+    if (!varies) return s;
 
     dependence d;
     memcpy(d.factors, gate->factors, sizeof d.factors);
@@ -120,7 +125,7 @@ ritz_gate gate_of(const ritz_circuit *circuit, int64_t i)
     if (s->dependence >= 0) {
         const dependence *d = &circuit->dependences.at[s->dependence];
         memcpy(gate.factors, d->factors, sizeof gate.factors);
-        memcpy(gate.parameters, d->parameters, sizeof gate.parameters);
+        for (int k = 0; k < 3; k++) gate.parameters[k] = extended_place(circuit, d->parameters[k]);
     }
     return gate;
 }
@@ -128,7 +133,7 @@ ritz_gate gate_of(const ritz_circuit *circuit, int64_t i)
 static bool check_parameter_numbers(ritz_context *ctx, const ritz_gate *gate)
 {
     for (int i = 0; i < angle_count(gate); i++)
-        (void)REQUIRE(ctx, gate->factors[i] == 0 || (gate->parameters[i] >= 0 && gate->parameters[i] < INT_MAX),
+        (void)REQUIRE(ctx, gate->factors[i] == 0 || (gate->parameters[i] >= 0 && gate->parameters[i] < INT_MAX / 2),
                       "%s: %d is not the number of a parameter", gate_name(gate), gate->parameters[i]);
     return !failed(ctx);
 }
@@ -227,10 +232,10 @@ int truth_of(const ritz_circuit *circuit, const step *s, const uint8_t *bits, ui
     return value_of(s->condition, values);
 }
 
-void add_if(ritz_circuit *circuit, int first_node, logic_signal condition)
+void add_if(ritz_circuit *circuit, int first_node, logic_signal test)
 {
     if (!RESERVE(circuit->ctx, circuit->steps, 1)) return;
-    add_step(circuit, (step){STEP_IF, .enclosing = circuit->open, .first_node = first_node, .condition = condition}, 0);
+    add_step(circuit, (step){STEP_IF, .enclosing = circuit->open, .first_node = first_node, .condition = test}, 0);
     circuit->open = circuit->steps.count - 1;
     circuit->info.conditions++;
 }
@@ -303,6 +308,12 @@ void renumber_qubits(ritz_circuit *circuit, const int *places)
         if (s->action != STEP_GATE) continue;
         s->controls = moved_to(places, s->controls);
         s->zero_controls = moved_to(places, s->zero_controls);
+    }
+    for (int64_t i = 0; i < circuit->wholes.count; i++) {
+        ritz_gate *gate = &circuit->wholes.at[i];
+        for (int t = 0; t < target_count(gate); t++) gate->targets[t] = places[gate->targets[t]];
+        gate->controls = moved_to(places, gate->controls);
+        gate->zero_controls = moved_to(places, gate->zero_controls);
     }
     int64_t quiet[MOST_BITS] = {0};
     FOR_BITS(j, circuit->used) quiet[places[j]] = circuit->quiet[j];

@@ -2,6 +2,7 @@
 #ifndef QUBITS_CIRCUIT_H
 #define QUBITS_CIRCUIT_H
 
+#include "qubits/formula.h"
 #include "qubits/gate.h"
 #include "qubits/list.h"
 
@@ -57,6 +58,7 @@ struct ritz_circuit {
     LIST(ritz_gate) wholes;
     LIST(ritz_complex) entries;
     LIST(logic_node) nodes;
+    LIST(formula) formulas;
 
     uint64_t used;
     int64_t open;             /* the innermost IF or ELSE that has no end yet, or -1 */
@@ -77,7 +79,7 @@ struct ritz_circuit {
  * gate_of gives the identity. If the circuit has anything else, this fails the call with the cause and returns 0. */
 int64_t count_unitary_gates(ritz_context *ctx, const ritz_circuit *circuit);
 
-/* Its matrix belongs to the circuit. */
+/* Its matrix belongs to the circuit, and its parameters are places in the sets of extend_parameters. */
 ritz_gate gate_of(const ritz_circuit *circuit, int64_t i);
 
 /* These fail the call, naming the cause, and return false. They want a circuit whose conditions have all ended; so many
@@ -107,14 +109,14 @@ ritz_circuit *new_circuit(ritz_context *ctx, int qubits, int bits);
 void add_gate(ritz_circuit *circuit, const ritz_gate *gate);
 void add_measurement(ritz_circuit *circuit, int qubit, int classical_bit);
 void add_reset(ritz_circuit *circuit, int qubit);
-void add_if(ritz_circuit *circuit, int first_node, logic_signal condition);
+void add_if(ritz_circuit *circuit, int first_node, logic_signal test);
 void add_else(ritz_circuit *circuit);
 void add_end(ritz_circuit *circuit);
 
 logic_signal signal_of_bit(ritz_circuit *circuit, int classical_bit);
 logic_signal signal_of_both(ritz_circuit *circuit, logic_signal a, logic_signal b);
 
-/* Qubit j becomes places[j], in a circuit of gates on one or two targets. */
+/* Qubit j becomes places[j], in a circuit without Pauli rotations. */
 void renumber_qubits(ritz_circuit *circuit, const int *places);
 
 #endif

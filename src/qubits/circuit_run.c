@@ -125,7 +125,9 @@ static void run_steps(run r, const double *parameters)
     }
     if (r.bits) memset(r.bits, 0, batch * c->info.bits);
 
-    if (c->info.parameters) bind_parameters(r.q, parameters, c->info.parameters);
+    parameters = extend_parameters(ctx, c, parameters, batch);
+    if (failed(ctx)) return;
+    if (c->info.parameters) bind_parameters(r.q, parameters, extended_count(c));
     for (int64_t i = 0; i < c->steps.count && !failed(ctx);) i = take_step(&r, i);
     if (c->info.parameters) unbind_parameters(r.q);
 }
