@@ -8,6 +8,7 @@ void run_eigs(job *j, int argc, const char **argv);
 void run_solve(job *j, int argc, const char **argv);
 void run_svd(job *j, int argc, const char **argv);
 void run_expv(job *j, int argc, const char **argv);
+void run_circuit(job *j, int argc, const char **argv);
 void run_gauge(job *j, int argc, const char **argv);
 void run_propagator(job *j, int argc, const char **argv);
 void run_modes(job *j, int argc, const char **argv);

@@ -63,8 +63,12 @@ static size_t job_bytes(const char *path)
 
 void open_device(job *j, const char *matrix_path)
 {
+    open_device_for(j, job_bytes(matrix_path) * (j->effort ? j->effort : 1));
+}
+
+void open_device_for(job *j, size_t bytes)
+{
     if (!alive(j)) return;
-    const size_t bytes = job_bytes(matrix_path) * (j->effort ? j->effort : 1);
     const ritz_context_options options = {
         .device = j->device, .max_memory = j->max_memory, .job_bytes = bytes, .max_rhs = j->max_rhs};
     if (check(j, ritz_context_create(&options, &j->ctx))) return;

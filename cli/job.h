@@ -50,6 +50,7 @@ bool check_about(job *j, const char *path, ritz_status status);
 
 /* Makes the context. The size of the file tells "auto" whether a GPU is worth starting. */
 void open_device(job *j, const char *matrix_path);
+void open_device_for(job *j, size_t bytes);
 
 /* The real or the complex type of the job's precision. */
 ritz_type job_type(const job *j, bool is_complex);

@@ -13,6 +13,9 @@ static const struct {
     {"solve", "solve a linear system A x = b", run_solve},
     {"svd", "find a few singular values and vectors of a matrix", run_svd},
     {"expv", "apply the exponential of a matrix to vectors", run_expv},
+#ifdef RITZ_QUBITS
+    {"circuit", "simulate an OpenQASM circuit, and give its likeliest outcomes", run_circuit},
+#endif
 #ifdef RITZ_LATTICE
     {"gauge", "check a gauge file, give its plaquette, or convert it", run_gauge},
     {"propagator", "solve for a quark propagator, and give its pion correlator", run_propagator},

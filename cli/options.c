@@ -102,6 +102,19 @@ static bool parse_numbers(const char *text, json_t *list)
     return false;
 }
 
+static bool parse_settings(const char *text, json_t *settings)
+{
+    for (;; text++) {
+        const char *name = text + strspn(text, " "), *sign = strchr(name, '=');
+        ritz_complex z;
+        if (!sign || !(text = read_complex(sign + 1, &z)) || z.im != 0) return false;
+        char *key = strndup(name, strcspn(name, " ="));
+        json_object_set_new_nocheck(settings, key, json_real(z.re));
+        free(key);
+        if (*text != ',') return !*text;
+    }
+}
+
 static void read_value(job *j, const option *o, const char *text)
 {
     switch (o->kind) {
@@ -128,6 +141,9 @@ static void read_value(job *j, const option *o, const char *text)
         break;
     case NUMBERS:
         if (!parse_numbers(text, o->value)) refuse_value(j, o, text, "numbers such as 2, -0.5, -i or 0.1-2i");
+        break;
+    case SETTINGS:
+        if (!parse_settings(text, o->value)) refuse_value(j, o, text, "a name and a real number, such as theta=0.5");
         break;
     case BYTES:
         if (!ritz_parse_bytes(text, o->value)) refuse_value(j, o, text, "a size such as 512M or 2G");

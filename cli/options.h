@@ -15,6 +15,7 @@ typedef enum option_kind {
     REAL,      /* double, finite */
     NUMBER,    /* ritz_complex, finite */
     NUMBERS,   /* json_t *, an array that gains [re, im] for each; they may be repeated, or separated by commas */
+    SETTINGS,  /* json_t *, an object that gains a real number for each NAME=X; likewise */
     BYTES      /* size_t */
 } option_kind;
 

@@ -102,16 +102,21 @@ void report_profile(job *j)
     if (j->profile && !j->json) print_profile(&profile);
 }
 
-static void add_solver_results(job *j)
+void add_gpu_unused(job *j)
 {
     const char *gpu_unused = ritz_context_info(j->ctx).gpu_unused;
+    if (*gpu_unused) add_result(j, "gpu_unused", text_json(gpu_unused));
+}
+
+static void add_solver_results(job *j)
+{
     add_result(j, "precision", json_string(j->precision == RITZ_F32 ? "single" : "double"));
     add_result(j, "residual", number_json(j->report.residual));
     add_result(j, "iterations", json_integer(j->report.iterations));
     add_result(j, "applications", json_integer(j->report.applications));
     add_result(j, "restarts", json_integer(j->report.restarts));
     add_result(j, "solver_seconds", json_real(j->solver_seconds));
-    if (*gpu_unused) add_result(j, "gpu_unused", text_json(gpu_unused));
+    add_gpu_unused(j);
     if (j->profile) add_result(j, "profile", profile_json(&j->solver_profile));
 }
 

@@ -21,6 +21,9 @@ void mind_rounding(job *j, double magnitude, double residual);
 /* Prints the first line of a table: what the matrix is, and in which precision it was solved. */
 void print_matrix_line(const char *path, const ritz_operator *A);
 
+/* Says why "auto" chose the CPU, if it did. */
+void add_gpu_unused(job *j);
+
 /* What --profile asks for, from a command that runs no solver. */
 void report_profile(job *j);
 
