@@ -55,6 +55,6 @@ extern const bench_case eigs_cases[], cg_cases[], linear_cases[], coupled_cases[
 extern const bench_case stencil_cases[], lattice_cg_cases[], mobius_cases[], spinless_cases[], dirac_solve_cases[];
 
 /* With the qubits module. */
-extern const bench_case projector_cases[], pauli_cases[], circuit_cases[];
+extern const bench_case projector_cases[], pauli_cases[], readout_cases[], circuit_cases[];
 
 #endif

@@ -28,6 +28,7 @@ static const bench_case *const families[] = {eigs_cases,
 #ifdef RITZ_QUBITS
                                              projector_cases,
                                              pauli_cases,
+                                             readout_cases,
                                              circuit_cases,
 #endif
                                              NULL};

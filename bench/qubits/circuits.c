@@ -152,8 +152,8 @@ static ritz_status apply_gates(void *job, int repetition, ritz_report *report)
     return status == RITZ_OK ? ritz_qubits_synchronize(j->q) : status;
 }
 
-/* The overlap with a product state that has no symmetry, scaled to be of order one. Every amplitude enters, so it is
- * off by about the norm of the state's error. It spoils the state. */
+/* The overlap with a product state that has no symmetry, scaled to be of order one for a random state. Every amplitude
+ * enters, so it is off by about the norm of the state's error. It spoils the state. */
 static double complex take_fingerprint(ritz_context *ctx, ritz_qubits *q, int qubits)
 {
     ritz_complex overlap = {0};
@@ -184,7 +184,7 @@ static void run_circuit(trial *t, const void *parameters)
     require(t->ctx, apply_gates(&job, 0, &(ritz_report){0}));
     const double complex found = take_fingerprint(t->ctx, job.q, p->qubits);
     t->error = cabs(found - p->fingerprint);
-    if (p->fingerprint != 0) expect_at_most(t, "the error", t->error, job.c.count * ritz_type_epsilon(t->real) + 1e-11);
+    expect_at_most(t, "the error", t->error, job.c.count * ritz_type_epsilon(t->real) + 1e-11);
     json_object_update_new(t->details, json_pack("{si s[oo]}", "gates", job.c.count, "fingerprint",
                                                  json_number(creal(found)), json_number(cimag(found))));
     ritz_qubits_destroy(job.q);
@@ -198,11 +198,11 @@ const bench_case circuit_cases[] = {
     {"qubits/layers-18", run_circuit, &(circuit_case){layers, 18, 0.671444456585 - 0.405545128042 * I}},
     {"qubits/layers-22", run_circuit, &(circuit_case){layers, 22, -0.440413345511 + 0.200335241182 * I}},
     {"qubits/layers-26", run_circuit, &(circuit_case){layers, 26, -0.716753999191 - 0.580637892531 * I}},
-    {"qubits/layers-30", run_circuit, &(circuit_case){layers, 30, 0}},
+    {"qubits/layers-30", run_circuit, &(circuit_case){layers, 30, -0.855365389794 - 1.552605495383 * I}},
     {"qubits/qft-14", run_circuit, &(circuit_case){qft, 14, 0.086689334102 - 0.045132510577 * I}},
     {"qubits/qft-22", run_circuit, &(circuit_case){qft, 22, 0.018050559338 + 0.006356668282 * I}},
     {"qubits/qft-26", run_circuit, &(circuit_case){qft, 26, 0.001634271960 + 0.002171505777 * I}},
-    {"qubits/qft-30", run_circuit, &(circuit_case){qft, 30, 0}},
+    {"qubits/qft-30", run_circuit, &(circuit_case){qft, 30, -0.001678974472 - 0.000785595597 * I}},
     {"qubits/volume-14", run_circuit, &(circuit_case){volume, 14, 0.436010952740 + 0.088670964382 * I}},
     {"qubits/volume-22", run_circuit, &(circuit_case){volume, 22, 0.195080400464 + 1.341119746134 * I}},
     {"qubits/volume-26", run_circuit, &(circuit_case){volume, 26, 0.858187877449 - 1.052405531005 * I}},
