@@ -39,7 +39,7 @@ void run_kernel(ritz_context *ctx, const char *name, extent where, const void *a
     }
 
     device *d = &ctx->device;
-    const int64_t parts = where.uncut ? 1 : d->ops->parts(d, where.rows);
+    const int64_t parts = where.uncut ? 1 : where.parts ? where.parts : d->ops->parts(d, where.rows);
     const launch l = {.code = found->code,
                       .one_lane = found->one_lane,
                       .rows = where.rows,

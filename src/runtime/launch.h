@@ -10,6 +10,7 @@ typedef struct extent {
     int64_t rows, columns;
     int64_t depth;              /* about how many scalars it reads for each row of a column, if many more than a few */
     int64_t most_parts;         /* if set, a cap on the cut of the rows, on which the bits of sums then depend */
+    int64_t parts;              /* if set, the cut itself, which in_turn lets a GPU make finer than it would */
     bool uncut;                 /* the columns are work enough, so that no thread need share a column's rows */
     bool in_turn;               /* a group needs the whole cache, so it runs alone rather than beside the others */
     bool one_lane;              /* on the CPU too, a pack is one number */
