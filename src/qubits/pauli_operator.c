@@ -19,22 +19,20 @@ static void apply_sum(const ritz_operator *H, ritz_block in, ritz_block out, con
 static void sum_diagonal(const ritz_operator *H, ritz_block d)
 {
     const ritz_pauli_sum *sum = sum_in(H);
-    const int64_t *start = sum->on_host.starts + sum->on_host.odd;
-    const int64_t count = has_diagonal(&sum->on_host) ? start[1] - start[0] : 0;
-    RUN(H->ctx, pauli_diagonal, over_deep(d, count),
-        &(pauli_diagonal_args){view_of(d), sum->on_device.terms + start[0], count, sum->unit});
+    const int64_t *start = sum->groups.starts + sum->groups.odd;
+    const int64_t count = has_diagonal(&sum->groups) ? start[1] - start[0] : 0;
+    const signed_term *terms = device_copy(H->ctx, sum->groups.terms + start[0], count, sizeof *terms);
+    RUN(H->ctx, pauli_diagonal, over_deep(d, count), &(pauli_diagonal_args){view_of(d), terms, count, sum->unit});
 }
 
 static void sum_entries(const ritz_operator *H, entry_sink sink)
 {
     const ritz_pauli_sum *sum = sum_in(H);
-    const pauli_groups *all = &sum->on_host;
+    const pauli_groups *all = &sum->groups;
     for (int64_t row = 0; row < H->rows && !failed(H->ctx); row++)
         for (int64_t g = 0; g < all->count; g++) {
-            double w = 0;
-            for (const signed_term *t = all->terms + all->starts[g]; t < all->terms + all->starts[g + 1]; t++)
-                w += parity_of(row & t->z) ? -t->coefficient : t->coefficient;
-            put_entry(&sink, row, (int64_t)(row ^ all->flips[g]), (g < all->odd ? -I : 1) * (w * sum->unit));
+            const double w = weight_in_row(all, g, row) * sum->unit;
+            put_entry(&sink, row, (int64_t)(row ^ all->flips[g]), (g < all->odd ? -I : 1) * w);
         }
 }
 
@@ -79,10 +77,10 @@ static int64_t prepare_products(ritz_pauli_sum *sum, ritz_type type)
 ritz_operator *new_pauli_operator(ritz_pauli_sum *sum, ritz_type type)
 {
     if (!check_operator(sum, type)) return NULL;
-    type = sum->on_host.odd ? ritz_type_complex(type) : ritz_type_real(type);
+    type = sum->groups.odd ? ritz_type_complex(type) : ritz_type_real(type);
     const int64_t rows = (int64_t)bit(sum->qubits), launches = prepare_products(sum, type);
     /* Later passes move three vectors each, and arithmetic is counted as the bytes that would take as long. */
-    const double vectors = 3.0 * (double)(launches - 1) + (double)sum->on_host.count / 8;
+    const double vectors = 3.0 * (double)(launches - 1) + (double)sum->groups.count / 8;
     const double row_bytes = vectors * (double)ritz_type_size(type) + (double)sum->count / 8;
     ritz_operator *H = new_operator(sum->ctx,
                                     (ritz_operator){.methods = &pauli_methods,

@@ -2,9 +2,12 @@
 
 #include "qubits/pauli_spans.h"
 
-#include <stdlib.h>
+#include <math.h>
 
 enum {
+    SAMPLED_ROWS = 32,
+    WARP_BITS = 5,
+    GPU_LAUNCH_BYTES = 16 << 20, /* are read from the cache in the time that a pass takes to start and end */
     GPU_RUN_BYTES = 128,
     GPU_TILES_BITS = 9, /* so many tiles are worked on at once */
     CPU_RUN_BYTES = 512,
@@ -53,26 +56,36 @@ static void draft_passes(ritz_context *ctx, draft *d, int64_t groups)
     } while (next < groups);
 }
 
-/* In reads of the state from memory. A far group's partners are in a GPU's cache if their tile is one of those that are
- * worked on together, and in any cache that holds the whole state. */
-static double cost_if_far(const device *dev, const draft *d, const struct drafted_pass *pass, bool cached)
+/* The share of the rows that read a group's partners, from a sample. */
+static double busy_share(const pauli_groups *all, int64_t g, plan_use use)
+{
+    int busy = 0;
+    for (uint64_t i = 1; i <= SAMPLED_ROWS; i++) busy += weight_in_row(all, g, scrambled(scrambled(i))) != 0;
+    return (use == FOR_READINGS ? 0.5 : 1) * busy / SAMPLED_ROWS;
+}
+
+/* In reads of the state. A far group's partners are in a GPU's cache if their tile is one of those that are worked on
+ * together, which is a gain unless the cache holds the whole state. */
+static double cost_if_far(const device *dev, const draft *d, const struct drafted_pass *pass, const pauli_plan *plan)
 {
     const flip_span *home = &d->passes[0].span;
-    const uint64_t together = dev->lanes_bytes ? 0 : deposit(low_bits(GPU_TILES_BITS - 1), ~home->pivots);
+    const bool gains = !dev->lanes_bytes && ritz_type_size(plan->type) << plan->qubits > dev->cache_bytes / 2;
+    const uint64_t together = gains ? deposit(low_bits(GPU_TILES_BITS - 1), ~home->pivots) : 0;
     double cost = 0;
-    for (int64_t i = pass->first; i < pass->end; i++)
-        cost += !cached && !(residue_of(home, d->groups->flips[d->order[i]]) & ~together) ? 0.35 : 1;
+    for (const int32_t *g = d->order + pass->first; g < d->order + pass->end; g++)
+        cost += busy_share(d->groups, *g, plan->use) * (residue_of(home, d->groups->flips[*g]) & ~together ? 1 : 0.35);
     return cost;
 }
 
-/* A pass reads the state, and for a product reads and writes the result too. Its groups may cost less in the first. */
+/* A pass reads the state, and for a product reads and writes the result too. On a GPU, filling its tiles takes as long
+ * as another read. Its groups may cost less in the first pass. */
 static void dissolve_passes(const device *dev, draft *d, pauli_plan *plan)
 {
-    const bool cached = ritz_type_size(plan->type) << plan->qubits <= dev->cache_bytes / 4 && !dev->lanes_bytes;
-    const double pass_cost = plan->use == FOR_PRODUCTS ? 3 : 1;
+    const double bytes = ldexp((double)ritz_type_size(plan->type), plan->qubits);
+    const double pass_cost = (plan->use == FOR_PRODUCTS ? 3 : 1) + (dev->is_gpu ? 1 + GPU_LAUNCH_BYTES / bytes : 0);
     plan->count = d->count;
     for (struct drafted_pass *pass = d->passes + 1; pass < d->passes + d->count; pass++) {
-        pass->dissolved = cost_if_far(dev, d, pass, cached) <= pass_cost;
+        pass->dissolved = cost_if_far(dev, d, pass, plan) <= pass_cost;
         plan->has_far |= pass->dissolved;
         plan->count -= pass->dissolved;
     }
@@ -80,9 +93,11 @@ static void dissolve_passes(const device *dev, draft *d, pauli_plan *plan)
 
 /* The tables of all passes, on the host, as far as they are written. */
 typedef struct tables {
-    uint64_t *flips;
+    tile_group *groups;
     signed_term *terms;
-    int64_t groups, count;
+    int64_t group_count, term_count;
+    uint64_t lanes;   /* the bits of a row that pick one */
+    uint64_t telling; /* bits of the row that may halve a group of the current pass */
 } tables;
 
 static uint64_t cell_marks(const pauli_pass *pass, uint64_t z)
@@ -92,17 +107,30 @@ static uint64_t cell_marks(const pauli_pass *pass, uint64_t z)
     return marks;
 }
 
+static uint64_t varying_z(const pauli_groups *all, int64_t g)
+{
+    uint64_t varying = 0;
+    for (int64_t t = all->starts[g] + 1; t < all->starts[g + 1]; t++) varying |= all->terms[t].z ^ all->terms[t - 1].z;
+    return varying;
+}
+
+/* Sides alternate, so that all threads have as much to do. */
 static void write_group(const pauli_groups *all, int64_t g, uint64_t flips, pauli_pass *pass, tables *t)
 {
+    const uint64_t telling = all->flips[g] & t->telling;
+    t->groups[t->group_count++] = (tile_group){flips, (uint32_t)pass->term_count,
+                                               telling ? highest_bit(telling) : FAR_BIT, telling && pass->count % 2};
+    signed_term *next = t->terms + t->term_count;
     for (uint64_t bundle = 0; bundle < CELLS; bundle++) {
-        const int64_t first = t->count;
+        const signed_term *first = next;
         for (const signed_term *term = all->terms + all->starts[g]; term < all->terms + all->starts[g + 1]; term++)
             if (cell_marks(pass, term->z) == bundle)
-                t->terms[t->count++] = (signed_term){term->coefficient, term->z | bundle << MARK_SHIFT};
-        if (t->count > first) t->terms[t->count - 1].z |= (uint64_t)ENDS_BUNDLE << MARK_SHIFT;
+                *next++ = (signed_term){(telling ? 2 : 1) * term->coefficient, term->z | bundle << MARK_SHIFT};
+        if (next > first) next[-1].z |= (uint64_t)ENDS_BUNDLE << MARK_SHIFT;
     }
-    t->terms[t->count - 1].z |= (uint64_t)ENDS_GROUP << MARK_SHIFT;
-    t->flips[t->groups++] = flips;
+    next[-1].z |= (uint64_t)(ENDS_GROUP | (varying_z(all, g) & t->lanes ? LANES_DIFFER : 0)) << MARK_SHIFT;
+    t->term_count = next - t->terms;
+    pass->term_count += all->starts[g + 1] - all->starts[g];
     pass->count++;
     pass->odd += g < all->odd;
 }
@@ -128,11 +156,20 @@ static void write_stretch(const draft *d, const struct drafted_pass *from, bool 
 static pauli_pass empty_pass(const draft *d, const flip_span *span, const pauli_plan *plan, const tables *t)
 {
     pauli_pass pass = {.tiles = tile_state(&d->shape, plan->qubits, span->directions, span->pivots),
-                       .flips = plan->flips + t->groups,
-                       .terms = plan->terms + t->count};
+                       .groups = plan->groups + t->group_count,
+                       .terms = plan->terms + t->term_count};
     const int first = d->shape.lane_bits + d->shape.crew_bits;
     for (int k = 1; k < CELLS; k++) pass.cells[k] = pass.cells[k & (k - 1)] ^ span->directions[first + lowest_bit(k)];
     return pass;
+}
+
+/* The bits that are the same in all the rows that go in step: a round's cells and lanes, in all threads of a warp. */
+static uint64_t telling_bits(const draft *d, const flip_span *span, const pauli_pass *pass)
+{
+    uint64_t varying = 0;
+    for (int k = 0; k < CELLS; k++) varying |= pass->cells[k];
+    for (int j = 0; j < d->shape.lane_bits + min64(d->shape.crew_bits, WARP_BITS); j++) varying |= span->directions[j];
+    return ~varying;
 }
 
 /* The diagonal, which any pass could take, goes to the last, since that has the least to do. */
@@ -143,6 +180,7 @@ static void write_passes(const draft *d, pauli_plan *plan, tables *t)
     for (int64_t p = 0; p < d->count; p++) {
         if (d->passes[p].dissolved) continue;
         *pass = empty_pass(d, &d->passes[p].span, plan, t);
+        if (plan->use == FOR_READINGS) t->telling = telling_bits(d, &d->passes[p].span, pass);
         for (int odd = 1; odd >= 0; odd--) {
             write_stretch(d, &d->passes[p], odd, pass, t);
             for (int64_t far = 1; p == 0 && far < d->count; far++)
@@ -156,22 +194,23 @@ static void write_passes(const draft *d, pauli_plan *plan, tables *t)
 static void make_plan(const ritz_pauli_sum *sum, ritz_type type, pauli_plan *plan)
 {
     ritz_context *ctx = sum->ctx;
-    const int64_t groups = sum->on_host.count;
-    draft d = {&sum->on_host, shape_for(&ctx->device, type, plan->qubits),
+    const int64_t groups = sum->groups.count;
+    draft d = {&sum->groups, shape_for(&ctx->device, type, plan->qubits),
                .order = pool_take(ctx, HOST_MEMORY, groups, sizeof *d.order)};
     for (int64_t g = 0; d.order && g < groups; g++) d.order[g] = (int32_t)g;
     draft_passes(ctx, &d, groups);
     if (failed(ctx)) return;
     dissolve_passes(&ctx->device, &d, plan);
 
-    tables t = {.flips = pool_take(ctx, HOST_MEMORY, groups, sizeof *t.flips),
-                .terms = pool_take(ctx, HOST_MEMORY, sum->count, sizeof *t.terms)};
+    tables t = {.groups = pool_take(ctx, HOST_MEMORY, groups, sizeof *t.groups),
+                .terms = pool_take(ctx, HOST_MEMORY, sum->count, sizeof *t.terms),
+                .lanes = low_bits(d.shape.lane_bits)};
     plan->passes = pool_take(ctx, HOST_MEMORY, plan->count, sizeof *plan->passes);
-    plan->flips = pool_take(ctx, DEVICE_MEMORY, groups, sizeof *t.flips);
+    plan->groups = pool_take(ctx, DEVICE_MEMORY, groups, sizeof *t.groups);
     plan->terms = pool_take(ctx, DEVICE_MEMORY, sum->count, sizeof *t.terms);
     if (failed(ctx)) return;
     write_passes(&d, plan, &t);
-    upload(ctx, plan->flips, t.flips, groups * sizeof *t.flips);
+    upload(ctx, plan->groups, t.groups, groups * sizeof *t.groups);
     upload(ctx, plan->terms, t.terms, sum->count * sizeof *t.terms);
 }
 
@@ -184,7 +223,7 @@ static const pauli_plan *add_plan(ritz_pauli_sum *sum, ritz_type type, pauli_pla
     if (!failed(ctx)) {
         *plan = wanted;
         pool_keep(ctx, plan->passes);
-        pool_keep(ctx, plan->flips);
+        pool_keep(ctx, plan->groups);
         pool_keep(ctx, plan->terms);
         sum->plans = pool_keep(ctx, plan);
     }
@@ -206,7 +245,7 @@ void drop_plans(ritz_pauli_sum *sum)
         pauli_plan *plan = sum->plans;
         sum->plans = plan->next;
         pool_give(sum->ctx, plan->passes);
-        pool_give(sum->ctx, plan->flips);
+        pool_give(sum->ctx, plan->groups);
         pool_give(sum->ctx, plan->terms);
         pool_give(sum->ctx, plan);
     }

@@ -15,7 +15,7 @@ typedef struct pauli_plan {
     bool has_far; /* in the first pass */
     int64_t count;
     pauli_pass *passes;
-    uint64_t *flips; /* of all passes, on the device */
+    tile_group *groups; /* of all passes, on the device */
     signed_term *terms;
 } pauli_plan;
 

@@ -46,7 +46,7 @@ static uint64_t commonest_residue(const span_finder *f, int64_t count)
     for (int64_t i = 0; i < count; i++) {
         const uint64_t residue = f->residues[i];
         if (!residue) continue;
-        uint64_t at = residue * 0x9e3779b97f4a7c15U >> (64 - bits);
+        uint64_t at = scrambled(residue) >> (64 - bits);
         while (f->counts[at].groups && f->counts[at].residue != residue) at = (at + 1) & low_bits(bits);
         const residue_count c = f->counts[at] = (residue_count){residue, f->counts[at].groups + 1};
         if (c.groups > best.groups || (c.groups == best.groups && residue < best.residue)) best = c;

@@ -9,6 +9,11 @@ typedef struct flip_span {
     uint64_t pivots, directions[MOST_TILE_BITS];
 } flip_span;
 
+static inline uint64_t scrambled(uint64_t x)
+{
+    return (x ^ x >> 32) * 0x9e3779b97f4a7c15U;
+}
+
 /* What is left of flips outside the span; zero if they lie in it. */
 uint64_t residue_of(const flip_span *span, uint64_t flips);
 

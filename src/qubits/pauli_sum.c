@@ -92,23 +92,40 @@ static pauli_groups group_terms(const ritz_pauli_sum *sum)
     return groups;
 }
 
-static pauli_groups upload_groups(ritz_context *ctx, pauli_groups g)
+static int64_t pieces_of_group(const pauli_groups *all, int64_t g)
 {
-    if (failed(ctx) || !ctx->device.is_gpu) return g;
-    g.flips = device_copy(ctx, g.flips, g.count, sizeof *g.flips);
-    g.terms = device_copy(ctx, g.terms, g.starts[g.count], sizeof *g.terms);
-    g.starts = device_copy(ctx, g.starts, g.count + 1, sizeof *g.starts);
-    return g;
+    return ceil_div(all->starts[g + 1] - all->starts[g], PIECE_TERMS);
 }
 
-enum { SUM_PIECES = 8 };
-
-/* On the CPU some are listed twice, which the pool allows. */
-static void list_pieces(ritz_pauli_sum *sum, void **pieces)
+static pauli_pieces upload_pieces(ritz_context *ctx, const pauli_groups *all)
 {
-    const pauli_groups h = sum->on_host, d = sum->on_device;
-    const void *all[SUM_PIECES] = {sum->terms, h.flips, h.starts, h.terms, d.flips, d.starts, d.terms, sum};
-    memcpy(pieces, all, sizeof all);
+    pauli_pieces pieces = {0};
+    for (int64_t g = 0; g < all->count; g++) {
+        pieces.count += pieces_of_group(all, g);
+        if (g < all->odd) pieces.odd = pieces.count;
+    }
+    pauli_piece *list = pool_take(ctx, HOST_MEMORY, pieces.count, sizeof *list), *first = list;
+    if (failed(ctx)) return pieces;
+    memset(list, 0, pieces.count * sizeof *list);
+    for (int64_t g = 0; g < all->count; first += pieces_of_group(all, g++))
+        for (int64_t t = 0; t < all->starts[g + 1] - all->starts[g]; t++) {
+            const signed_term term = all->terms[all->starts[g] + t];
+            pauli_piece *piece = first + t / PIECE_TERMS;
+            piece->coefficients[t % PIECE_TERMS] = term.coefficient;
+            piece->z[t % PIECE_TERMS] = (uint32_t)term.z;
+            piece->flips = (uint32_t)all->flips[g];
+        }
+    pieces.list = ctx->device.is_gpu ? device_copy(ctx, list, pieces.count, sizeof *list) : list;
+    return pieces;
+}
+
+enum { SUM_ARRAYS = 6 };
+
+static void list_arrays(ritz_pauli_sum *sum, void **arrays)
+{
+    const pauli_groups g = sum->groups;
+    const void *all[SUM_ARRAYS] = {sum->terms, g.flips, g.starts, g.terms, sum->pieces.list, sum};
+    memcpy(arrays, all, sizeof all);
 }
 
 ritz_pauli_sum *new_pauli_sum(ritz_context *ctx, int qubits, const ritz_pauli_term *terms, int64_t count)
@@ -123,12 +140,12 @@ ritz_pauli_sum *new_pauli_sum(ritz_context *ctx, int qubits, const ritz_pauli_te
     if (failed(ctx)) return NULL;
 
     sum->unit = unit_of(own_terms, sum->count);
-    sum->on_host = group_terms(sum);
-    sum->on_device = upload_groups(ctx, sum->on_host);
+    sum->groups = group_terms(sum);
+    if (qubits <= MOST_ROW_QUBITS) sum->pieces = upload_pieces(ctx, &sum->groups);
     if (failed(ctx)) return NULL;
-    void *pieces[SUM_PIECES];
-    list_pieces(sum, pieces);
-    for (int i = 0; i < SUM_PIECES; i++) pool_keep(ctx, pieces[i]);
+    void *arrays[SUM_ARRAYS];
+    list_arrays(sum, arrays);
+    for (int i = 0; i < SUM_ARRAYS; i++) pool_keep(ctx, arrays[i]);
     return sum;
 }
 
@@ -136,18 +153,25 @@ void let_go_of_sum(ritz_pauli_sum *sum)
 {
     if (!sum || --sum->references) return;
     ritz_context *ctx = sum->ctx;
-    void *pieces[SUM_PIECES];
-    list_pieces(sum, pieces);
+    void *arrays[SUM_ARRAYS];
+    list_arrays(sum, arrays);
     drop_plans(sum);
-    for (int i = 0; i < SUM_PIECES; i++) pool_give(ctx, pieces[i]);
+    for (int i = 0; i < SUM_ARRAYS; i++) pool_give(ctx, arrays[i]);
 }
 
-/* The usual register is planned for at once, if the device could hold it, so that no energy allocates. */
+/* So that no energy allocates, registers of the sum's own size are planned for at once, if the device could hold one.
+ */
+static void prepare_readings(ritz_pauli_sum *sum, ritz_type type)
+{
+    if (sum && sum->qubits <= MOST_BITS && ritz_type_size(type) << sum->qubits <= sum->ctx->pool.cap &&
+        suits_tiles(sum->ctx, sum->qubits, INT64_MAX))
+        plan_for(sum, type, sum->qubits, FOR_READINGS);
+}
+
 ritz_status end_pauli_sum(ritz_context *ctx, ritz_pauli_sum *sum, ritz_pauli_sum **result)
 {
-    if (sum && sum->qubits <= MOST_BITS && ritz_type_size(RITZ_C128) << sum->qubits <= ctx->pool.cap &&
-        suits_tiles(ctx, sum->qubits, 1))
-        plan_for(sum, RITZ_C128, sum->qubits, FOR_READINGS);
+    prepare_readings(sum, RITZ_C128);
+    prepare_readings(sum, RITZ_C64);
     if (failed(ctx)) let_go_of_sum(sum);
     if (result) *result = failed(ctx) ? NULL : sum;
     return end_call(ctx);
@@ -175,5 +199,5 @@ void ritz_pauli_sum_destroy(ritz_pauli_sum *sum)
 ritz_pauli_sum_info ritz_pauli_sum_describe(const ritz_pauli_sum *sum)
 {
     if (!sum) return (ritz_pauli_sum_info){0};
-    return (ritz_pauli_sum_info){sum->qubits, sum->count, sum->terms, .real = !sum->on_host.odd};
+    return (ritz_pauli_sum_info){sum->qubits, sum->count, sum->terms, .real = !sum->groups.odd};
 }

@@ -9,6 +9,13 @@
 
 enum { MOST_PAULI_QUBITS = 64 };
 
+typedef struct pauli_groups {
+    int64_t count, odd; /* the odd ones come first */
+    uint64_t *flips;
+    int64_t *starts; /* of each group's terms, and the end of the last */
+    signed_term *terms;
+} pauli_groups;
+
 struct ritz_pauli_sum {
     ritz_context *ctx;
     int qubits;
@@ -16,7 +23,8 @@ struct ritz_pauli_sum {
     ritz_pauli_term *terms;
     /* A power of two near the largest coefficient. The groups count in it, so that any units suit single precision. */
     double unit;
-    pauli_groups on_host, on_device;
+    pauli_groups groups;
+    pauli_pieces pieces; /* on the device; none if the sum is too wide to go by rows */
     struct pauli_plan *plans;
 };
 
@@ -39,9 +47,17 @@ bool check_sum_for(const ritz_qubits *q, const ritz_pauli_sum *sum);
 void read_pauli_sum(const ritz_qubits *q, ritz_pauli_sum *sum, double *values);
 
 /* If so, it is the first even group. */
-static inline bool has_diagonal(const pauli_groups *on_host)
+static inline bool has_diagonal(const pauli_groups *groups)
 {
-    return on_host->odd < on_host->count && !on_host->flips[on_host->odd];
+    return groups->odd < groups->count && !groups->flips[groups->odd];
+}
+
+static inline double weight_in_row(const pauli_groups *all, int64_t g, uint64_t row)
+{
+    double w = 0;
+    for (const signed_term *t = all->terms + all->starts[g]; t < all->terms + all->starts[g + 1]; t++)
+        w += parity_of(row & t->z) ? -t->coefficient : t->coefficient;
+    return w;
 }
 
 static inline bool is_odd(ritz_pauli string)

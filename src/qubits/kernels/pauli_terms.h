@@ -90,6 +90,16 @@ RITZ_INLINE pack times_minus_i(pack x)
 #endif
 }
 
+RITZ_INLINE void add_real_dot(tally *sum, pack a, pack b)
+{
+#if PARTS == 1
+    add_dot(sum, a, b);
+#else
+    add_product(sum, a.re, b.re, 1);
+    add_product(sum, a.im, b.im, 1);
+#endif
+}
+
 RITZ_INLINE void deliver_reading(const reading *r, int64_t j, double sum)
 {
     const double value = r->factor * sum + (r->adds ? r->values[j] : 0);

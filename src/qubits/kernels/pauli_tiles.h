@@ -1,59 +1,34 @@
-/* One pass of a Pauli sum over a state, a tile at a time (kernels/tile.h).
- *
- * A group whose flips are a sum of the tile's directions finds its partners in the tile. A far one reads them from the
- * state, where they are in the cache if a neighbouring crew is working on them.
- *
- * A thread takes its turns in rounds of eight cells, which differ by three of the directions. The terms of a group
- * whose signs change in the same way from cell to cell are a bundle, and are added up once for all the cells. */
+/* One pass of a Pauli sum over a state, a tile at a time (kernels/tile.h): a product, or a reading. */
 #ifndef QUBITS_KERNELS_PAULI_TILES_H
 #define QUBITS_KERNELS_PAULI_TILES_H
 
-#include "qubits/kernels/pauli_terms.h"
-#include "qubits/kernels/tile.h"
+#include "qubits/kernels/pauli_cells.h"
 
-enum {
-    CELL_BITS = 3,
-    CELLS = 1 << CELL_BITS,
-    GPU_CREW_BITS = 8, /* a smaller crew leaves gaps in the tile, so that cells are always this far apart */
-    GPU_PAULI_TILE_BYTES = 32 << 10,
-    CPU_PAULI_TILE_BYTES = 128 << 10,
-    CPU_SPAN_BITS = 9
-};
+enum { GPU_PAULI_TILE_BYTES = 32 << 10, CPU_PAULI_TILE_BYTES = 128 << 10, CPU_SPAN_BITS = 9 };
 
 /* On a multiprocessor, so that some compute while others load. Cells of 16 bytes need more registers. */
 #define PAULI_CREWS(scalar_size) ((scalar_size) > 8 ? 3 : 4)
-
-/* No row reaches the highest byte of a term's z, so that holds marks: in its low bits, the directions of the cells that
- * change the term's sign. The highest bit of a group's flips says that it is far. */
-enum { MARK_SHIFT = 56, ENDS_BUNDLE = CELLS, ENDS_GROUP = 2 * CELLS, FAR_BIT = 63 };
-
-typedef struct pauli_pass {
-    tiling tiles;
-    uint64_t cells[CELLS]; /* their rows, if the first has row zero */
-    int64_t count, odd;    /* of groups; the odd ones come first */
-    const uint64_t *flips; /* of a position in the tile, or of a row if the group is far */
-    const signed_term *terms;
-} pauli_pass;
 
 /* The back end cuts the launch's rows, and so adds the sums. A tile stands for a crew's worth of them on a GPU, and
  * for 2^CPU_SPAN_BITS, the least part, on the CPU. */
 typedef struct pauli_tiles_args {
     pauli_operands v;
     pauli_pass pass;
-    int64_t unused;
 } pauli_tiles_args;
 
 #ifdef RITZ_BUILD
 
-#define FOR_CELLS(k) \
-    UNROLL           \
-    for (int k = 0; k < CELLS; k++) /* NOLINT: k is a name */
-
 /* NOLINTBEGIN(bugprone-macro-parentheses): p is a name */
 #define FOR_ROUNDS(p, t) \
     UNROLL_NONE          \
-    for (int round = 0; round < (t)->turns / CELLS; p = next_round(t, p, ++round))
+    for (int round = 0; round < rounds_of(t); p = next_round(t, p, ++round))
 /* NOLINTEND(bugprone-macro-parentheses) */
+
+RITZ_INLINE int rounds_of(const tiling *t)
+{
+    const bool fills_tile = ON_GPU && sizeof(scalar) * CELLS << GPU_CREW_BITS == GPU_PAULI_TILE_BYTES;
+    return fills_tile ? 1 : (int)t->turns >> CELL_BITS;
+}
 
 RITZ_INLINE place next_round(const tiling *t, place p, int round)
 {
@@ -61,90 +36,15 @@ RITZ_INLINE place next_round(const tiling *t, place p, int round)
     return moved_by(moved_by(p, moves[-1]), moves[lowest_bit(round)]);
 }
 
-RITZ_INLINE tile_entry *cell_in(tile_entry *tile, uint32_t slot, int k)
+/* Hides how the address was found, or nvcc finds it anew for each cell. */
+RITZ_INLINE scalar *settled_column(view x, int64_t j)
 {
-    const uint32_t size = sizeof *tile;
-    return (tile_entry *)((char *)tile + (slot * size ^ (k * size << (ON_GPU ? GPU_CREW_BITS : 0))));
-}
-
-/* Adds up the next bundle for the first cell, and gives the marks of its last term. */
-RITZ_INLINE lanes next_bundle(const signed_term **next, uint64_t row, unsigned *marks)
-{
-    lanes w = spread_lanes(0);
-    do {
-        const signed_term term = *(*next)++;
-        w += weight_of(term, row);
-        *marks = term.z >> MARK_SHIFT;
-    } while (!(*marks & ENDS_BUNDLE));
-    return w;
-}
-
-RITZ_INLINE void spread_over_cells(lanes first, unsigned marks, lanes *w)
-{
-    const real one = 1, a = marks & 1 ? -one : one, b = marks & 2 ? -one : one, c = marks & 4 ? -one : one;
-    const lanes half[CELLS / 2] = {first, a * first, b * first, b * (a * first)};
-    FOR_CELLS(k) w[k] += k < CELLS / 2 ? half[k % (CELLS / 2)] : c * half[k % (CELLS / 2)];
-}
-
-/* Where a round finds the partners of its cells. */
-typedef struct KERNEL_SYMBOL(partners) {
-    const pauli_pass *pass;
-    const scalar *state;
-    tile_entry *tile;
-    place first;
-} partners;
-
-RITZ_INLINE void add_partners(const partners *from, uint64_t flips, const lanes *w, pack *sum)
-{
-    const pauli_pass *pass = from->pass;
-    const uint32_t slot = (uint32_t)from->first.slot ^ (uint32_t)flips / LANES;
-    if (flips >> FAR_BIT) {
-        const uint64_t far = flips ^ bit(FAR_BIT);
-        FOR_CELLS(k) sum[k] = mad_lanes(w[k], load_flipped(from->state, from->first.row ^ pass->cells[k], far), sum[k]);
-    } else if (flips % LANES) {
-        FOR_CELLS(k)
-            sum[k] = mad_lanes(w[k], flip_pack(from_tile(cell_in(from->tile, slot, k)), flips % LANES), sum[k]);
-    } else {
-        FOR_CELLS(k) sum[k] = mad_lanes(w[k], from_tile(cell_in(from->tile, slot, k)), sum[k]);
-    }
-}
-
-/* False if the group weighs nothing, as one that conserves something, such as XX + YY, does in many rows. */
-RITZ_INLINE bool next_weights(const signed_term **next, uint64_t row, lanes *w)
-{
-    unsigned marks;
-    lanes bundle = next_bundle(next, row, &marks);
-    if (marks == (ENDS_BUNDLE | ENDS_GROUP)) {
-        FOR_CELLS(k) w[k] = bundle;
-        return LANES > 1 || lane(bundle, 0) != 0;
-    }
-    FOR_CELLS(k) w[k] = spread_lanes(-0.0F); /* to which adding is free */
-    for (;; bundle = next_bundle(next, row, &marks)) {
-        spread_over_cells(bundle, marks, w);
-        if (marks & ENDS_GROUP) return true;
-    }
-}
-
-RITZ_INLINE void add_groups(const partners *from, int first, int end, const signed_term **next, pack *sum)
-{
-    UNROLL_NONE
-    for (int g = first; g < end; g++) {
-        const uint64_t flips = from->pass->flips[g];
-        lanes w[CELLS];
-        if (next_weights(next, from->first.row, w)) add_partners(from, flips, w, sum);
-    }
-}
-
-RITZ_INLINE void multiply_cells(const partners *from, pack *sum)
-{
-    const pauli_pass *pass = from->pass;
-    const signed_term *next = pass->terms;
-    FOR_CELLS(k) sum[k] = zero();
-    if (PARTS == 2 && pass->odd) {
-        add_groups(from, 0, pass->odd, &next, sum);
-        FOR_CELLS(k) sum[k] = times_minus_i(sum[k]);
-    }
-    add_groups(from, pass->odd, pass->count, &next, sum);
+    scalar *v = column(x, j);
+#if ON_GPU
+    asm("" : "+l"(v));
+    __builtin_assume(__isGlobal(v));
+#endif
+    return v;
 }
 
 /* The addend may be out, so no store comes before the last load, or each load would wait for one. */
@@ -152,74 +52,128 @@ RITZ_INLINE void conclude_cells(const pauli_tiles_args *a, int64_t j, uint64_t r
 {
     const epilogue *e = &a->v.then;
     FOR_CELLS(k) sum[k] = mul(spread_number(e->scale), sum[k]);
-    if (e->addend.data)
-        FOR_CELLS(k) sum[k] = mad(spread_number(e->weight), load(column(e->addend, j), row ^ a->pass.cells[k]), sum[k]);
-    FOR_CELLS(k) store(column(a->v.out, j), row ^ a->pass.cells[k], sum[k]);
+    if (e->addend.data) {
+        const scalar *addend = settled_column(e->addend, j);
+        FOR_CELLS(k) sum[k] = mad(spread_number(e->weight), load(addend, cell_row(&a->pass, row, k)), sum[k]);
+    }
+    scalar *out = settled_column(a->v.out, j);
+    FOR_CELLS(k) store(out, cell_row(&a->pass, row, k), sum[k]);
 }
 
+/* For the CPU. On a GPU the other crews hide the wait, and lines fetched early only crowd the cache. */
 RITZ_INLINE void prefetch_cells(const pauli_pass *pass, view x, int64_t j, uint64_t row)
 {
-    if (x.data)
-        FOR_CELLS(k) prefetch(column(x, j) + (row ^ pass->cells[k]));
+    if (!ON_GPU && x.data)
+        FOR_CELLS(k) prefetch(column(x, j) + cell_row(pass, row, k));
 }
 
-RITZ_INLINE void load_tile(const pauli_tiles_args *a, int64_t j, place p, tile_entry *tile)
+/* A GPU's threads would otherwise wait for each sector in turn. A copy is a load that nobody waits for. */
+RITZ_INLINE void bring_into_cache(const void *table, int64_t bytes)
 {
-    const pauli_pass *pass = &a->pass;
+#if ON_GPU
+    enum { SECTOR = 32, MOST_BYTES = 32 << 10 };
+    __shared__ int32_t sink[BLOCK_THREADS];
+    UNROLL_NONE
+    for (int at = crew_rank() * SECTOR; at < (bytes < MOST_BYTES ? (int)bytes : MOST_BYTES); at += crew_size() * SECTOR)
+        __pipeline_memcpy_async(sink + crew_rank(), (const char *)table + at, sizeof *sink);
+#else
+    (void)table, (void)bytes;
+#endif
+}
+
+RITZ_INLINE void load_tile(const pauli_pass *pass, const scalar *state, place p, tile_entry *tile)
+{
     crew_sync();
-    FOR_ROUNDS(p, &pass->tiles) {
-        FOR_CELLS(k) start_copy(cell_in(tile, p.slot, k), column(a->v.in, j) + (p.row ^ pass->cells[k]));
-        if (ON_GPU) prefetch_cells(pass, a->v.then.addend, j, p.row);
-    }
+    FOR_ROUNDS(p, &pass->tiles)
+        FOR_CELLS(k) start_copy(cell_in(tile, p.slot, k), state + cell_row(pass, p.row, k));
     await_copies();
     crew_sync();
 }
 
 /* The next tile's rows differ from this one's by ahead. */
-RITZ_INLINE void multiply_tile(const pauli_tiles_args *a, int64_t j, place p, uint64_t ahead, tile_entry *tile,
-                               tally *sums)
+RITZ_INLINE void multiply_tile(const pauli_tiles_args *a, int64_t j, place p, bool is_reading, uint64_t ahead,
+                               tile_entry *tile, tally *sums)
 {
     const pauli_pass *pass = &a->pass;
     FOR_ROUNDS(p, &pass->tiles) {
-        if (!ON_GPU) prefetch_cells(pass, a->v.in, j, p.row ^ ahead);
-        if (!ON_GPU) prefetch_cells(pass, a->v.then.addend, j, p.row ^ ahead);
-        const partners from = {pass, column(a->v.in, j), tile, p};
+        prefetch_cells(pass, a->v.in, j, p.row ^ ahead);
+        if (!is_reading) prefetch_cells(pass, a->v.then.addend, j, p.row ^ ahead);
+        const partners from = {pass, settled_column(a->v.in, j), tile, p};
         pack sum[CELLS];
-        multiply_cells(&from, sum);
-        if (a->v.out.data) conclude_cells(a, j, p.row, sum);
-        if (!a->v.out.data || a->v.then.dots)
+        multiply_cells(&from, is_reading, sum);
+        if (is_reading) {
+            FOR_CELLS(k) add_real_dot(sums, from_tile(cell_in(tile, p.slot, k)), sum[k]);
+            continue;
+        }
+        conclude_cells(a, j, p.row, sum);
+        if (a->v.then.dots)
             FOR_CELLS(k) add_dot(sums, from_tile(cell_in(tile, p.slot, k)), sum[k]);
     }
 }
 
-RITZ_INLINE bool pauli_tiles(const pauli_tiles_args *a, int64_t j, span rows, tally *sums)
+/* As deposit, but a warp has a thread for each bit. */
+RITZ_INLINE uint64_t base_of_tile(const tiling *t, uint32_t number)
+{
+    if (!ON_GPU) return deposit(number, t->outside);
+    uint64_t base = 0;
+    UNROLL
+    for (int first = 0; first < 64; first += TEAM) {
+        const uint64_t below = t->outside & low_bits(first + team_rank());
+        base |= (uint64_t)team_votes(number & (uint32_t)bit(count_bits(below))) << first;
+    }
+    return base & t->outside;
+}
+
+RITZ_INLINE void run_pass(const pauli_tiles_args *a, int64_t j, span rows, bool is_reading, tally *sums)
 {
 #if ON_GPU
     __shared__ tile_entry tile[GPU_PAULI_TILE_BYTES / sizeof(tile_entry)];
 #else
     tile_entry tile[CPU_PAULI_TILE_BYTES / sizeof(tile_entry)];
 #endif
-    if (is_finished(&a->v.then, j)) return false;
+    bring_into_cache(a->pass.groups, a->pass.count * (int64_t)sizeof(tile_group));
+    bring_into_cache(a->pass.terms, a->pass.term_count * (int64_t)sizeof(signed_term));
     const tiling *t = &a->pass.tiles;
-    const int span_bits = ON_GPU ? t->crew_bits : CPU_SPAN_BITS, step = ON_GPU ? rows.step >> span_bits : 1;
-    const uint64_t base_step = deposit(step, t->outside);
-    place p = in_tile(first_place(t), deposit(rows.first >> span_bits, t->outside));
-    const uint64_t inside = first_place(t).row;
-    for (int64_t left = (rows.end >> span_bits) - (rows.first >> span_bits); left > 0; left -= step) {
-        const uint64_t base = p.row ^ inside, ahead = base ^ add_within(base, base_step, t->outside);
-        load_tile(a, j, p, tile);
-        multiply_tile(a, j, p, ahead, tile, sums);
-        p.row ^= ahead;
+    const int span_bits = ON_GPU ? (int)t->crew_bits : CPU_SPAN_BITS;
+    const uint32_t step = ON_GPU ? (uint32_t)rows.step >> span_bits : 1;
+    const uint32_t end = (uint32_t)(rows.end >> span_bits);
+    const place inside = first_place(t);
+    for (uint32_t number = (uint32_t)(rows.first >> span_bits); number < end; number += step) {
+        const uint64_t base = base_of_tile(t, number);
+        const uint64_t ahead = ON_GPU ? 0 : base ^ base_of_tile(t, number + 1);
+        load_tile(&a->pass, settled_column(a->v.in, j), in_tile(inside, base), tile);
+        multiply_tile(a, j, in_tile(inside, base), is_reading, ahead, tile, sums);
     }
+}
+
+RITZ_INLINE bool pauli_product(const pauli_tiles_args *a, int64_t j, span rows, tally *sums)
+{
+    if (is_finished(&a->v.then, j)) return false;
+    run_pass(a, j, rows, false, sums);
     return keeps_sums(&a->v);
 }
 
-RITZ_INLINE void pauli_tiles_finish(const pauli_tiles_args *a, int64_t j, const double *sums)
+RITZ_INLINE void pauli_product_finish(const pauli_tiles_args *a, int64_t j, const double *sums)
 {
     deliver_sums(&a->v, j, sums);
 }
+
 #define BLOCKS_PER_MULTIPROCESSOR PAULI_CREWS(sizeof(scalar))
-SUMMING_KERNEL(pauli_tiles, pauli_tiles_args, 1, PARTS);
+SUMMING_KERNEL(pauli_product, pauli_tiles_args, 1, PARTS);
+
+#if PARTS == 2
+RITZ_INLINE bool pauli_reading(const pauli_tiles_args *a, int64_t j, span rows, tally *sums)
+{
+    run_pass(a, j, rows, true, sums);
+    return true;
+}
+
+RITZ_INLINE void pauli_reading_finish(const pauli_tiles_args *a, int64_t j, const double *sums)
+{
+    deliver_reading(&a->v.read, j, sums[0]);
+}
+SUMMING_KERNEL(pauli_reading, pauli_tiles_args, 1, 1);
+#endif
 #undef BLOCKS_PER_MULTIPROCESSOR
 
 #endif
