@@ -119,6 +119,38 @@ static void a_view_evolves_as_a_rotation_does(fixture *f)
     EXPECT_CLOSE(download(f, x), download(f, y), 16 * f->eps);
 }
 
+/* One flipped spin on a ring of n is a sum of plane waves, whose energies are n / 4 - 1 + cos k. */
+static void a_flipped_spin_spreads_as_magnons_do(fixture *f)
+{
+    const int n = f->is_gpu ? 20 : 11;
+    const double time = 1.5;
+    matrix start = filled(f->type, 1 << n, 1, 0), expected = filled(RITZ_C128, 1 << n, 1, 0);
+    AT(start, 1, 0) = 1;
+    for (int site = 0; site < n; site++)
+        for (int wave = 0; wave < n; wave++) {
+            const double k = 2 * M_PI * wave / n;
+            AT(expected, 1 << site, 0) += cexp(I * (k * site - (0.25 * n - 1 + cos(k)) * time)) / n;
+        }
+    const ritz_block x = upload(f, start);
+    ritz_operator *H = pauli_operator_of(f, pauli_sum_of(f, ring_terms(n)));
+    EXPECT_OK(
+        ritz_exponentiate(H, (ritz_complex){0, -time}, x, x, &(ritz_exponentiate_options){.rtol = 256 * f->eps}, NULL));
+    EXPECT_CLOSE(download(f, x), expected, 512 * f->eps);
+}
+
+static void a_repeated_solve_replays_to_the_same_bits(fixture *f)
+{
+    const int sites = f->is_gpu ? 18 : 8;
+    ritz_operator *H = pauli_operator_of(f, pauli_sum_of(f, ring_terms(sites)));
+    ritz_complex lowest[5];
+    ritz_profile_reset(f->ctx, false);
+    for (int i = 0; i < COUNT(lowest); i++) {
+        EXPECT_OK(ritz_eigsolve(H, 1, &(ritz_eigenpairs){.values = &lowest[i]}, NULL, NULL));
+        EXPECT_EQUAL(lowest[i].re, lowest[0].re);
+    }
+    EXPECT_EQUAL(ritz_profile_read(f->ctx).graph_replays > 0, f->is_gpu);
+}
+
 static void expect_lean(fixture *f, int64_t most_launches, int64_t waits)
 {
     const ritz_profile p = ritz_profile_read(f->ctx);
@@ -300,7 +332,9 @@ int main(void)
         TEST(lanczos_finds_the_ground_state_of_a_ring, REAL_TYPES),
         TEST(conjugate_gradients_solve_in_mixed_precision, DOUBLE_TYPES),
         TEST(a_view_evolves_as_a_rotation_does, COMPLEX_TYPES),
-        TEST(not_even_a_first_expectation_or_product_allocates, 1 << RITZ_C128),
+        TEST(a_flipped_spin_spreads_as_magnons_do, COMPLEX_TYPES),
+        TEST(a_repeated_solve_replays_to_the_same_bits, ONE_TYPE),
+        TEST(not_even_a_first_expectation_or_product_allocates, COMPLEX_TYPES),
         TEST(a_long_sum_is_planned_in_windows, 1 << RITZ_C128),
         TEST(rows_past_32_bits_are_read, 1 << RITZ_C64),
         TEST(the_molecules_have_their_reference_values, ONE_TYPE),

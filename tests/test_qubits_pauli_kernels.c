@@ -6,10 +6,9 @@ typedef struct shape {
     int64_t columns;
 } shape;
 
-/* Less than a pack, rows alone, a tile with a short crew, and many tiles. A GPU takes to tiles only for the last few.
- */
+/* Less than a pack, rows alone, a tile with a short crew, and many tiles. A GPU tiles only its own shapes. */
 static const shape shapes[] = {{1, 2}, {2, 1}, {3, 3}, {5, 1}, {7, 2}, {8, 1}, {10, 3}, {13, 1}},
-                   gpu_shapes[] = {{8, 1024}, {10, 257}, {11, 128}, {15, 8}, {19, 1}};
+                   gpu_shapes[] = {{8, 1024}, {10, 257}, {11, 128}, {15, 8}, {20, 1}};
 
 static int64_t shape_count(const fixture *f)
 {
