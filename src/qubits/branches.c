@@ -5,27 +5,12 @@
 
 #include <ritz/readout.h>
 
-#include <Random123/philox.h>
 #include <math.h>
 
 enum { MOST_CASES = 64 };
 
 /* The exact sum leaves out the lighter side of a fork if it has less of the whole. */
 static const double lightest_branch = 1e-20;
-
-uint64_t draw_bits(walk *w)
-{
-    const philox2x64_ctr_t counter = {{w->draws++, 0}};
-    const philox2x64_key_t key = {{w->seed}};
-    return philox2x64(counter, key).v[0];
-}
-
-static int64_t draw_binomial(walk *w, int64_t trials, double probability)
-{
-    int64_t hits = 0;
-    while (trials-- > 0) hits += (double)(draw_bits(w) >> 11) * 0x1p-53 < probability;
-    return hits;
-}
 
 /* Setting up */
 
@@ -57,7 +42,7 @@ static void create_state(walk *w, const ritz_qubits_options *options)
     const int qubits = state_qubits(w->circuit), line = w->circuit->declaration_line;
     if (failed(ctx)) return;
     const ritz_status status = ritz_qubits_create(ctx, qubits, options, &w->here.state);
-    if (status != RITZ_OK && line) fail(ctx, status, "line %d: too many qubits: %s", line, ctx->message);
+    if (status != RITZ_OK && line) fail(ctx, status, "line %d:%s", line, strchr(ctx->message, ':') + 1);
     adopt(ctx, status);
 }
 
@@ -95,6 +80,7 @@ void start_walk(walk *w, pursuit which, int64_t shots)
     w->pursuit = which;
     w->share = (share){.weight = 1, .shots = shots};
     w->trail.count = w->untaken.count = 0;
+    w->heaviest_dropped = 0;
     restart_branch(w);
 }
 
@@ -165,16 +151,20 @@ static int choose_outcome(walk *w, int qubit, const double p[2])
     share sides[2] = {w->share, w->share};
     sides[light].weight *= chance;
     sides[heavy].weight *= 1 - chance;
-    sides[light].shots = draw_binomial(w, w->share.shots, chance);
+    sides[light].shots = draw_binomial(&w->random, w->share.shots, chance);
     sides[heavy].shots -= sides[light].shots;
 
     int outcome = light;
     if (w->pursuit == ONE_BRANCH)
-        outcome = draw_bits(w) & 1;
+        outcome = draw_bits(&w->random) & 1;
+    else if (sides[light].weight < w->cutoff)
+        outcome = heavy;
     else if (by_shots && (!sides[0].shots || !sides[1].shots))
         outcome = sides[1].shots > 0;
     else
         leave_for_later(w, sides[heavy], heavy);
+    for (int k = 0; k < 2; k++)
+        if (sides[k].weight < w->cutoff) w->heaviest_dropped = fmax(w->heaviest_dropped, sides[k].weight);
     w->share = sides[outcome];
     return outcome;
 }
@@ -372,7 +362,8 @@ static void take_step(walk *w)
 
 static bool may_go_on(const walk *w)
 {
-    return !failed(w->ctx) && w->share.forks <= w->most_forks && w->share.hidden <= w->most_hidden;
+    const share *s = &w->share;
+    return !failed(w->ctx) && s->forks <= w->most_forks && s->hidden <= w->most_hidden && !(s->merges && w->cutoff > 0);
 }
 
 bool finish_branch(walk *w)
@@ -380,7 +371,7 @@ bool finish_branch(walk *w)
     const int parameters = extended_count(w->circuit);
     if (failed(w->ctx)) return false;
     if (parameters) bind_parameters(w->here.state, w->parameters, parameters);
-    while (w->here.next < w->circuit->steps.count && may_go_on(w)) take_step(w);
+    while (w->here.next < w->circuit->steps.count && w->share.weight >= w->cutoff && may_go_on(w)) take_step(w);
     if (parameters) unbind_parameters(w->here.state);
     return may_go_on(w);
 }

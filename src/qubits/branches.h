@@ -3,6 +3,7 @@
 #define QUBITS_BRANCHES_H
 
 #include "qubits/circuit.h"
+#include "qubits/draws.h"
 
 /* A branch's part of the whole. */
 typedef struct share {
@@ -41,11 +42,12 @@ typedef struct walk {
     ritz_context *ctx;
     const ritz_circuit *circuit;
     const double *parameters; /* extended */
-    uint64_t seed, draws;
+    draws random;
     double negligible; /* a probability in a normalised state that is rounding error */
 
     pursuit pursuit;
     int64_t most_forks, most_hidden; /* a branch with more is left unfinished */
+    double cutoff, heaviest_dropped; /* a lighter one is dropped; with a cutoff, none may merge */
     int width; /* of a branch's bits: the classical ones, or the declared qubits if they are more */
     branch here;
     share share;
@@ -58,19 +60,18 @@ typedef struct walk {
     uint8_t *values;     /* for truth_of */
 } walk;
 
-/* For a walk with its first four fields set. It lasts until the call ends, and must be closed. */
+/* For a walk with its circuit, parameters, seed and limits set. It lasts until the call ends, and must be closed. */
 void open_walk(walk *w, const ritz_qubits_options *options);
 void close_walk(walk *w);
 
 void start_walk(walk *w, pursuit which, int64_t shots);
 
-/* Runs the branch in hand to the circuit's end. False if it has too many forks, or the call has failed. */
+/* Runs the branch in hand to the circuit's end, or until it is dropped. False if it passes a limit, or the call has
+ * failed. */
 bool finish_branch(walk *w);
 
 /* Goes back to the newest fork, and takes its other side. False if none is left. */
 bool next_branch(walk *w);
-
-uint64_t draw_bits(walk *w);
 
 static inline uint64_t in_state(const walk *w, uint64_t qubits)
 {

@@ -86,6 +86,12 @@ static uint32_t *rank_heaviest(const tally *t, int64_t count)
     return places;
 }
 
+double weight_ranked(const tally *t, int64_t rank)
+{
+    const uint32_t *places = rank <= t->weights.count ? rank_heaviest(t, rank) : NULL;
+    return places ? t->weights.at[places[rank - 1]] : 0;
+}
+
 void level_ties(tally *t, int64_t count, double tolerance)
 {
     const uint32_t *places = rank_heaviest(t, count);

@@ -20,6 +20,9 @@ static inline int words_for(int width)
 void add_to_tally(tally *t, const uint64_t *key, double weight);
 void empty_tally(tally *t);
 
+/* The weight of the heaviest for rank one, and so on; zero if there are fewer. */
+double weight_ranked(const tally *t, int64_t rank);
+
 /* Makes equal those of the count heaviest, and of their rivals, that differ by less than this share of their weight. */
 void level_ties(tally *t, int64_t count, double tolerance);
 

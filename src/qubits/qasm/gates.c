@@ -181,12 +181,13 @@ void read_definition(reader *r)
     close_scope(r, scope);
 }
 
-/* One that the library has, as Qiskit's delay, keeps its meaning. */
+/* One that the library has keeps its meaning. Qiskit declares its delays so, as delay, delay_1 and the like. */
 void read_opaque(reader *r)
 {
     const int64_t scope = open_scope(r);
     definition d = read_signature(r, ';');
-    d.kind = OPAQUE;
+    const word w = r->names.at[d.name].text;
+    d.kind = d.qubits == 1 && spells((word){w.text, min64(w.length, strlen("delay_"))}, "delay_") ? COMPOSITE : OPAQUE;
     if (!r->names.at[d.name].gate) add_definition(r, d);
     close_scope(r, scope);
 }
