@@ -1,6 +1,7 @@
 /* ritz circuit: the outcomes of an OpenQASM circuit. */
 #include "commands.h"
 #include "options.h"
+#include "progress.h"
 #include "report.h"
 
 #include <ritz/qubits.h>
@@ -62,6 +63,20 @@ static size_t job_bytes_of(const job *j, ritz_circuit_info info)
     const double state = ldexp((double)ritz_type_size(job_type(j, true)), info.used_qubits);
     const double passes = 20 + (double)info.gates / 4 + (double)info.resets + (double)info.conditions;
     return info.used_qubits < 13 ? 1 : (size_t)fmin(state * passes / 200, 0x1p62);
+}
+
+static bool simulate(job *j, const request *r, const ritz_circuit *circuit, const double *inputs, ritz_distribution *d)
+{
+    progress_line line = start_progress();
+    line.step = "branch";
+    line.measure = "share to come";
+    ritz_distribution_options options = r->options;
+    options.monitor = line.monitor;
+    options.monitor_user = &line;
+    ritz_profile_reset(j->ctx, j->profile);
+    const ritz_status status = ritz_circuit_distribution(j->ctx, circuit, inputs, &options, d);
+    erase_progress(&line);
+    return check_about(j, r->path, status);
 }
 
 /* The result */
@@ -138,9 +153,7 @@ static void answer(job *j, const request *r, const ritz_circuit *circuit, const 
     const ritz_circuit_info info = ritz_circuit_describe(circuit);
     ritz_distribution d;
     open_device_for(j, job_bytes_of(j, info));
-    if (!alive(j)) return;
-    ritz_profile_reset(j->ctx, j->profile);
-    if (!check_about(j, r->path, ritz_circuit_distribution(j->ctx, circuit, inputs, &r->options, &d))) return;
+    if (!alive(j) || !simulate(j, r, circuit, inputs, &d)) return;
     if (!d.exact && r->options.top > 0)
         add_result(j, "warning", json_string("the branches are too many to sum exactly, so there are only shots"));
     if (j->json)

@@ -8,6 +8,7 @@ typedef struct progress_line {
     ritz_monitor *monitor; /* takes this struct as its user; NULL off a terminal, so that the solver runs unwatched */
     double started, next_print;
     bool shown;
+    const char *step, *measure; /* what iterations and residuals are called */
 } progress_line;
 
 progress_line start_progress(void);

@@ -3,6 +3,7 @@
 #define RITZ_CIRCUIT_H
 
 #include <ritz/gate.h>
+#include <ritz/solver.h>
 
 typedef struct ritz_circuit ritz_circuit;
 
@@ -57,6 +58,11 @@ typedef struct ritz_distribution_options {
     uint64_t seed; /* of the shots */
     bool single_precision;
     int64_t max_branches; /* of the exact sum; default 2^32 over the state's amplitudes, but from 2^6 to 2^18 */
+
+    /* Hears of each branch as an iteration, whose residual is the share of the probability, or the shots, still to
+     * come. The count starts again if another method is tried. */
+    ritz_monitor *monitor;
+    void *monitor_user;
 } ritz_distribution_options;
 
 /* An outcome is a string of '0' and '1', with bit 0 at the right. Lists fall by weight, and then rise by outcome. */

@@ -21,11 +21,19 @@ typedef struct sum {
     bool saw_hidden;
 } sum;
 
-/* Each is false if a limit stops it. */
+/* A way through the branches. False if a limit stops it. */
 typedef bool method(sum *s, walk *w);
+
+static void tell_monitor(const sum *s, double rest)
+{
+    const ritz_progress progress = {.iteration = s->result->branches, .count = 1, .residuals = &rest};
+    if (s->options.monitor && !failed(s->ctx) && s->options.monitor(s->options.monitor_user, &progress) != 0)
+        fail(s->ctx, RITZ_CANCELLED, "the monitor cancelled the sum");
+}
 
 static bool add_branches(sum *s, walk *w, pursuit which, int64_t shots, int64_t most)
 {
+    double rest = 1;
     s->result->branches = 0;
     start_walk(w, which, shots);
     do {
@@ -33,6 +41,8 @@ static bool add_branches(sum *s, walk *w, pursuit which, int64_t shots, int64_t 
         s->saw_hidden |= w->share.hidden > 0;
         if (!finished || ++s->result->branches > most) return false;
         if (w->share.weight >= w->cutoff) add_branch(&s->found, w);
+        rest -= which == EVERY_BRANCH ? w->share.weight : (double)w->share.shots / (double)shots;
+        tell_monitor(s, fmax(rest, 0));
     } while (!s->found.overflowed && next_branch(w));
     complete_outcomes(&s->found);
     return !s->found.overflowed;

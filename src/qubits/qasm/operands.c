@@ -1,7 +1,12 @@
 /* Which qubits or bits a statement means. */
 #include "qubits/qasm/reader.h"
 
-range read_range(reader *r, int64_t first)
+static int64_t from_the_start(const reader *r, int64_t index, int64_t length)
+{
+    return index < 0 && index >= -length && r->version > 2 ? index + length : index;
+}
+
+range read_range(reader *r, int64_t first, int64_t length)
 {
     int64_t stride = 1, last = expect(r, ':', "':'") ? read_integer(r, "the end of a range") : 0;
     if (accept(r, ':')) {
@@ -9,6 +14,8 @@ range read_range(reader *r, int64_t first)
         last = read_integer(r, "the end of a range");
     }
     if (!INSIST(r, stride != 0, "the step of a range is zero")) return (range){0};
+    first = from_the_start(r, first, length);
+    last = from_the_start(r, last, length);
     const bool is_empty = stride > 0 ? last < first : last > first;
     return (range){first, stride, is_empty ? 0 : (last - first) / stride + 1};
 }
@@ -19,10 +26,9 @@ static void add_members(reader *r, operand from)
     for (int64_t i = 0; i < from.count; i++) r->members.at[r->members.count++] = r->members.at[from.first + i];
 }
 
-/* OpenQASM 3 counts negative indices from the end. */
 static operand member_at(reader *r, int n, operand whole, int64_t index)
 {
-    const int64_t place = index < 0 && r->version > 2 ? index + whole.count : index;
+    const int64_t place = from_the_start(r, index, whole.count);
     const bool fits =
         INSIST(r, place >= 0 && place < whole.count, "index %" PRId64 " is out of range: %s has size %" PRId64, index,
                quoted(r, n).text, whole.count);
@@ -45,7 +51,7 @@ static operand read_selection(reader *r, int n, operand whole)
     }
     const int64_t index = read_integer(r, "an index");
     if (!sees(r, ':')) return member_at(r, n, whole, index);
-    const range slice = read_range(r, index);
+    const range slice = read_range(r, index, whole.count);
     (void)INSIST(r, slice.count > 0, "this slice of %s is empty", quoted(r, n).text);
     for (int64_t i = 0; i < slice.count && !failed(r->ctx); i++)
         add_members(r, member_at(r, n, whole, slice.first + i * slice.step));

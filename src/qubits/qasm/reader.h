@@ -227,8 +227,8 @@ typedef struct range {
     int64_t first, step, count;
 } range;
 
-/* From after its first number. Both ends are included. */
-range read_range(reader *r, int64_t first);
+/* From after its first number. Both ends are included, and negative ones count back from the length. */
+range read_range(reader *r, int64_t first, int64_t length);
 
 operand read_operand(reader *r, meaning_kind kind);
 

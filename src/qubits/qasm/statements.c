@@ -29,6 +29,13 @@ void read_measurement_into(reader *r, operand bits)
     add_measurements(r, read_operand(r, QUBITS), bits);
 }
 
+static void read_assignment(reader *r)
+{
+    const operand bits = read_operand(r, BITS);
+    expect(r, '=', "'='");
+    read_measurement_into(r, bits);
+}
+
 static void read_reset(reader *r)
 {
     const operand qubits = read_operand(r, QUBITS);
@@ -162,24 +169,30 @@ static void skip_body(reader *r)
         }
 }
 
+static void multiply_turns(reader *r, int64_t count)
+{
+    r->turns *= (double)count;
+    (void)INSIST(r, r->turns <= MOST_EXPANSION, "this loop expands past the limit of %d steps", MOST_EXPANSION);
+}
+
 static void read_loop_over_range(reader *r, int n)
 {
-    const range values = read_range(r, read_integer(r, "the start of a range"));
+    const range values = read_range(r, read_integer(r, "the start of a range"), 0);
     expect(r, ']', "']'");
     const cursor body = r->at;
-    const double outer_turns = r->turns;
-    r->turns *= (double)values.count;
-    (void)INSIST(r, r->turns <= MOST_EXPANSION, "this loop expands past the limit of %d steps", MOST_EXPANSION);
+    multiply_turns(r, values.count);
     if (values.count == 0) skip_body(r);
     for (int64_t i = 0; i < values.count && !failed(r->ctx); i++)
         read_turn(r, n, (angle){.value = values.first + i * values.step}, body);
-    r->turns = outer_turns;
 }
 
 static void read_loop_over_set(reader *r, int n)
 {
     cursor values = r->at;
-    skip_until(r, '}', "'}'");
+    int64_t count = 1;
+    while (!sees(r, '}') && !sees(r, END_OF_TEXT)) count += take(r).kind == ',';
+    expect(r, '}', "'}'");
+    multiply_turns(r, count);
     const cursor body = r->at;
     for (bool more = true; more && !failed(r->ctx);) {
         r->at = values;
@@ -193,6 +206,7 @@ static void read_loop_over_set(reader *r, int n)
 
 static void read_for(reader *r)
 {
+    const double outer_turns = r->turns;
     if (!spells(peek_beyond(r).text, "in")) skip_type(r);
     const int n = expect_name(r, "a name");
     if (!accept_word(r, "in")) refuse_token(r, "'in'");
@@ -200,6 +214,7 @@ static void read_for(reader *r)
         read_loop_over_set(r, n);
     else if (expect(r, '[', "a range or a set"))
         read_loop_over_range(r, n);
+    r->turns = outer_turns;
 }
 
 /* The program */
@@ -286,7 +301,7 @@ static void read_after_keyword(reader *r)
 
 static bool sees_assignment(reader *r, const name *first)
 {
-    if (first->gate && first->means.kind != BITS) return false;
+    if (first->gate && first->means.kind == UNDECLARED) return false;
     const int beyond = peek_beyond(r).kind;
     return beyond == '=' || (beyond == '[' && (first->means.kind == BITS || !first->keyword));
 }
@@ -299,17 +314,12 @@ static void read_statement(reader *r)
 
     const name first = r->names.at[r->at.next.name];
     const bool is_own_gate = first.gate && (r->version == 2 || r->definitions.at[first.gate - 1].line);
-    if (first.means.kind == VARIABLE && !first.gate) {
-        read_switch_on_variable(r);
-    } else if (sees_assignment(r, &first)) {
-        const operand bits = read_operand(r, BITS);
-        expect(r, '=', "'='");
-        read_measurement_into(r, bits);
-    } else if (first.keyword && !is_own_gate) {
+    if (sees_assignment(r, &first))
+        (first.means.kind == VARIABLE ? read_switch_on_variable : read_assignment)(r);
+    else if (first.keyword && !is_own_gate)
         read_after_keyword(r);
-    } else {
+    else
         read_application(r);
-    }
 }
 
 /* Without a version, the text is OpenQASM 3, unless it begins with the library of OpenQASM 2. */
