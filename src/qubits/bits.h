@@ -65,8 +65,9 @@ BITS_INLINE uint64_t add_within(uint64_t a, uint64_t b, uint64_t mask)
     return ((a | ~mask) + b) & mask;
 }
 
-/* NOLINTNEXTLINE(bugprone-macro-parentheses): j is a name */
+/* NOLINTBEGIN(bugprone-macro-parentheses): j is a name */
 #define FOR_BITS(j, mask) \
     for (uint64_t j##_left = (mask), j; j##_left && (j = lowest_bit(j##_left), 1); j##_left &= j##_left - 1)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 #endif

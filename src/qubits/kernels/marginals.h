@@ -21,6 +21,7 @@ typedef struct reduction_args {
 #ifdef RITZ_BUILD
 #include "runtime/crew.h"
 
+/* NOLINTNEXTLINE(bugprone-sizeof-expression): in the one-lane build a tally is a double */
 enum { TALLY_LANES = sizeof(tally) / sizeof(double), TALLIES = LANES / TALLY_LANES };
 
 /* A double for each lane. */

@@ -23,12 +23,9 @@ RITZ_INLINE bool wide_diagonal(const wide_diagonal_args *a, int64_t member, span
     for (int l = 1; l < LANES; l++) of_lane[l] = stop_at(a->way, l).slot;
     FOR_EACH(i, steps) {
         const stop s = stop_at(a->way, i);
-        pack factors = spread(entries[s.slot]);
-        if (LANES > 1) {
-            scalar picked[LANES];
-            for (int l = 0; l < LANES; l++) picked[l] = entries[s.slot + of_lane[l]];
-            factors = load(picked, 0);
-        }
+        scalar picked[LANES];
+        for (int l = 0; l < LANES; l++) picked[l] = entries[s.slot + of_lane[l]];
+        const pack factors = LANES > 1 ? load(picked, 0) : spread(picked[0]);
         store(psi, s.row, mul(factors, load(psi, s.row)));
     }
     return true;
