@@ -3,6 +3,7 @@
  *   RITZ_TEST_DEVICES=cuda,cpu    these devices alone, and each must be present
  *   RITZ_TEST_FILTER='*restart*'  the tests whose names match this ksh pattern, or contain this word
  *   RITZ_TEST_SEEDS=2             at most this many seeds a test
+ *   RITZ_TEST_LARGE=1             also the cases of a gigabyte, which otherwise only a GPU runs
  *
  * A failed expectation jumps out of the test, so none may be checked inside a callback, and whatever a test makes is
  * handed to the harness, which releases it afterwards. */
