@@ -20,5 +20,5 @@ target_sources(ritz PRIVATE pauli_expect.c pauli_operator.c pauli_plan.c pauli_r
 ritz_add_kernels(qubits HEADERS kernels/pauli_tiles.h kernels/pauli_rows.h)
 
 # Circuits.
-target_sources(ritz PRIVATE branches.c circuit.c circuit_run.c distribution.c draws.c formula.c outcomes.c tally.c)
+target_sources(ritz PRIVATE branches.c circuit.c circuit_run.c distribution.c draws.c formula.c gradient.c outcomes.c tally.c)
 add_subdirectory(qasm)
