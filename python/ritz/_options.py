@@ -2,7 +2,7 @@
 
 import operator
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from ritz.errors import InvalidArgument
 
@@ -36,3 +36,18 @@ def encoded_path(path: str | os.PathLike[str]) -> bytes:
     if b"\0" in name:
         raise InvalidArgument("the path holds a null character")
     return name
+
+
+def four_numbers(name: str, given: Sequence[int]) -> list[int]:
+    numbers = [operator.index(number) for number in given]
+    if len(numbers) != 4 or max(map(abs, numbers)) >> 63:
+        raise InvalidArgument(f"{name} must be four whole numbers, for x, y, z and t, not {given}")
+    return numbers
+
+
+def encoded_text(text: str) -> bytes:
+    if not isinstance(text, str):
+        raise TypeError(f"expected a str, but got {type(text).__name__}")
+    if "\0" in text:
+        raise InvalidArgument("the text holds a null character")
+    return text.encode(errors="replace")

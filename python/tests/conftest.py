@@ -1,7 +1,14 @@
 """Each test that takes `lib` runs for every array library and device present; the others are skipped, visibly."""
 
 import pytest
-from libraries import LIBRARIES, load
+from libraries import LIBRARIES, load, need_gpu
+
+
+@pytest.fixture(params=["cpu", "cuda"])
+def device(request):
+    if request.param == "cuda":
+        need_gpu()
+    return request.param
 
 
 @pytest.fixture(params=LIBRARIES)

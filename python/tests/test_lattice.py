@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from libraries import assert_close, need_gpu, random
+from libraries import assert_close, random
 
 import ritz
 
@@ -28,13 +28,6 @@ ACTIONS = {
     "hisq": {"mass": 0.4, "naik": -0.1},
     "mobius": {"mass": 0.4, "m5": -1.2, "b5": 1.1, "c5": 0.1, "ls": 4},
 }
-
-
-@pytest.fixture(params=["cpu", "cuda"])
-def device(request):
-    if request.param == "cuda":
-        need_gpu()
-    return request.param
 
 
 def weak(**options):

@@ -9,12 +9,12 @@ from numpy.typing import DTypeLike, NDArray
 
 from ritz import _core
 from ritz._call import Call
+from ritz._home import complex_type
 from ritz._kinds import Shape
 from ritz._layout import Layout
 from ritz._options import choice
 from ritz._vectors import Vectors
 from ritz.errors import InvalidArgument
-from ritz.lattice._home import complex_type
 from ritz.lattice.gauge import Gauge
 from ritz.operators import Built, Operator, _wrapped
 

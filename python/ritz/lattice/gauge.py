@@ -10,12 +10,12 @@ from numpy.typing import DTypeLike
 
 from ritz import _core
 from ritz._call import Call, Device
+from ritz._home import Home, complex_type, home_of
 from ritz._kinds import Shape, as_array
-from ritz._options import choice, encoded_path, seed_from
+from ritz._options import choice, encoded_path, four_numbers, seed_from
 from ritz._vectors import Vectors
 from ritz.context import Context
 from ritz.errors import FileError, InvalidArgument
-from ritz.lattice._home import Home, complex_type, four_numbers, home_of
 
 LinkOrder = Literal["natural", "qdp", "milc", "cps"]
 Format = Literal["nersc", "ildg", "scidac", "milc"]

@@ -9,12 +9,12 @@ from numpy.typing import DTypeLike, NDArray
 from ritz import _core
 from ritz._call import Call
 from ritz._functions import Function
+from ritz._home import complex_type, home_of
 from ritz._layout import Layout
-from ritz._options import choice, count_within, seed_from
+from ritz._options import choice, count_within, four_numbers, seed_from
 from ritz._vectors import Vectors, several, vectors_or_none
 from ritz._watch import Monitor, begin_solve, checked, end_solve
 from ritz.errors import InvalidArgument
-from ritz.lattice._home import complex_type, four_numbers, home_of
 from ritz.lattice.dirac import SITES, Dirac, layout_of, require_same_count
 from ritz.operators import OperatorLike, source_or_none
 from ritz.results import EigenResult, LinearResult, Result

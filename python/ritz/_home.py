@@ -1,7 +1,5 @@
-"""Where a gauge field lives, and what the lattice's calls share."""
+"""Where a gauge field or a register lives."""
 
-import operator
-from collections.abc import Sequence
 from typing import Any
 
 from numpy.typing import DTypeLike
@@ -29,10 +27,3 @@ def complex_type(call: Call, dtype: DTypeLike | None) -> str:
     if type_ not in "DF":
         raise InvalidArgument(f"the dtype is {dtype}, but must be complex128 or complex64")
     return type_
-
-
-def four_numbers(name: str, given: Sequence[int]) -> list[int]:
-    numbers = [operator.index(number) for number in given]
-    if len(numbers) != 4 or max(map(abs, numbers)) >> 63:
-        raise InvalidArgument(f"{name} must be four whole numbers, for x, y, z and t, not {given}")
-    return numbers
