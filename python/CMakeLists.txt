@@ -12,6 +12,11 @@ set(package ${PROJECT_BINARY_DIR}/python/ritz)
 nanobind_add_module(ritz-python NB_SUPPRESS_WARNINGS
   src/block.cpp src/context.cpp src/eigen.cpp src/exponential.cpp src/linear.cpp src/module.cpp src/operator.cpp
   src/order.cpp src/solver.cpp)
+if(RITZ_QUBITS)
+  target_sources(ritz-python PRIVATE src/circuit.cpp src/gates.cpp src/register.cpp)
+  target_compile_definitions(ritz-python PRIVATE RITZ_QUBITS)
+  set_source_files_properties(src/gates.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>) # nanobind asks for -Os
+endif()
 if(RITZ_LATTICE)
   target_sources(ritz-python PRIVATE src/dirac.cpp src/gauge.cpp)
   target_compile_definitions(ritz-python PRIVATE RITZ_LATTICE)
@@ -20,7 +25,8 @@ target_link_libraries(ritz-python PRIVATE Ritz::ritz OpenMP::OpenMP_CXX)
 target_compile_options(ritz-python PRIVATE -Wall -Wextra -Wno-missing-field-initializers
   $<$<BOOL:${RITZ_WERROR}>:-Werror>)
 set_target_properties(ritz-python PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package})
-nanobind_add_stub(ritz-python-stub MODULE _core OUTPUT ${package}/_core.pyi PYTHON_PATH ${package} DEPENDS ritz-python)
+nanobind_add_stub(ritz-python-stub MODULE _core OUTPUT ${package}/_core.pyi PYTHON_PATH ${package} DEPENDS ritz-python
+  INCLUDE_PRIVATE PATTERN_FILE ${CMAKE_CURRENT_SOURCE_DIR}/src/stub.patterns)
 
 file(MAKE_DIRECTORY ${package})
 file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/ritz ritz/*)

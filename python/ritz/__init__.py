@@ -16,6 +16,8 @@ from ritz.linear import linsolve
 from ritz.operators import Operator, block_diagonal, block_jacobi, chebyshev, ilu, inverse, jacobi, read
 from ritz.results import EigenResult, ExponentialResult, History, LinearResult, Progress, Result, SingularResult
 
+if hasattr(_core, "Qubits"):
+    from ritz import qubits as qubits
 if hasattr(_core, "Gauge"):
     from ritz import lattice as lattice
 

@@ -7,7 +7,7 @@ from ritz import _core
 from ritz._exchange import Exchange
 from ritz._kinds import NUMPY, Kind
 from ritz._layout import Layout
-from ritz._scalars import INTEGER, common_type
+from ritz._scalars import COMPLEX, INTEGER, common_type
 from ritz._vectors import Vectors
 from ritz.context import Context, _context_for
 from ritz.errors import InvalidArgument
@@ -91,7 +91,7 @@ class Call(Exchange):
         self.kind = first or NUMPY  # of the results
         type_ = common_type(letters)
         type_ = self.kind.default_type() if type_ == INTEGER else type_
-        self.type = type_.upper() if is_complex else type_
+        self.type = type_.upper() if is_complex or COMPLEX in letters else type_
         self.held: list[object] = []
         self.token: object = None
         self.bar: Any = None
@@ -112,12 +112,12 @@ class Call(Exchange):
 
     def _follow(self, kind: Kind) -> None:
         context, (stream, owner) = self.context, kind.stream()
-        if stream == context._stream[0] and not context._core.is_busy:
+        if stream == context._stream and not context._core.is_busy:
             self.leader = kind
         elif context._core.move_to_stream(stream) == stream:
             self.leader = kind
             if not context._core.is_busy:
-                context._stream = (stream, owner)
+                context._stream, context._core.stream_owner = stream, owner
 
     def __exit__(self, *exception: object) -> None:
         try:

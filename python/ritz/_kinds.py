@@ -237,6 +237,15 @@ _torch_on = cache(Torch)
 _jax_on = cache(Jax)
 
 
+def kinds_on_stream(gpu: int, stream: int) -> list[Kind]:
+    """The libraries in use whose current stream this is."""
+    cupy, torch = sys.modules.get("cupy"), sys.modules.get("torch")
+    kinds: list[Kind] = [cupy_on(gpu)] if cupy else []
+    if torch and torch.cuda.is_initialized():
+        kinds.append(_torch_on(torch.device("cuda", gpu)))
+    return [kind for kind in kinds if kind.stream()[0] == stream]
+
+
 def _jax_kind(x: Array) -> Kind:
     if isinstance(x, sys.modules["jax"].core.Tracer):
         raise TypeError("Ritz needs the values of an array, so it cannot run under jax.jit, grad or vmap")

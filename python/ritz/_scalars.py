@@ -1,6 +1,7 @@
 """Scalar types, by NumPy's letters. Ritz computes in d, D, f and F."""
 
 INTEGER = "i"  # any type that has no say in the precision
+COMPLEX = INTEGER.upper()  # nor has this, but it makes a problem complex
 
 READ_AS = {"d": "d", "D": "D", "f": "f", "F": "F", "e": "f"} | dict.fromkeys("?bBhHiIlLqQ", INTEGER)
 NAMES = {"d": "float64", "D": "complex128", "f": "float32", "F": "complex64"}

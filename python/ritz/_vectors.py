@@ -1,18 +1,28 @@
 """The vectors of a call, as the caller gave them and as they go back."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ritz._kinds import Array, Kind, Shape, as_array, kind_of
 from ritz._layout import Layout, Leaf, Node, is_nest
 from ritz._scalars import common_type
+from ritz.context import Context
 from ritz.errors import InvalidArgument
 
 
 def several(layout: Layout, rows: Array) -> Any:
     """From an array with a row for each vector: one array if vectors are flat or stack, and otherwise a list."""
     return layout.block(rows) if layout.is_flat or layout.stacks else [layout.views(row) for row in rows]
+
+
+class Resident(NamedTuple):
+    """Vectors that lie in a context, as a register's do. An object offers them by a method `_resident`."""
+
+    context: Context
+    kind: Kind
+    type: str
+    array: Array  # one flat vector, or several along the first axis
 
 
 class Vectors:
@@ -22,15 +32,19 @@ class Vectors:
     tensor or a nest of that size too. Without it, the value is one vector.
     """
 
-    __slots__ = ("count", "form", "kind", "layout", "leaves", "type")
-    context, is_function = None, False
+    __slots__ = ("context", "count", "form", "kind", "layout", "leaves", "type")
+    is_function = False
 
     def __init__(self, name: str, value: Any, expected: Layout | None) -> None:
         self.count, self.form = 1, "one"
+        self.context: Context | None = None
         self.leaves: list[Leaf]
         kind = kind_of(value)
         if kind and expected and value.shape == expected.tree:
             self.kind, self.type, self.layout, self.leaves = kind, kind.type_of(value), expected, [(kind, value)]
+            return
+        if not kind and hasattr(value, "_resident"):
+            self._read_resident(name, value._resident(), expected)
             return
         if kind or not is_nest(value):
             self._read_array(*((kind, value) if kind else as_array(value)), expected)
@@ -61,6 +75,14 @@ class Vectors:
     def _fits(self, expected: Layout) -> bool:
         own = self.layout
         return own.size == expected.size and (own.is_flat or expected.is_flat or own.tree == expected.tree)
+
+    def _read_resident(self, name: str, resident: Resident, expected: Layout | None) -> None:
+        self.context, self.kind, self.type, array = resident
+        self.layout, self.leaves = Layout(tuple(array.shape[-1:])), [(self.kind, array)]
+        if len(array.shape) == 2:
+            self.count, self.form = array.shape[0], "stack"
+        if expected and not self._fits(expected):
+            raise InvalidArgument(f"{name} has {self.layout.size} rows, but the operator takes {expected.size}")
 
     def _read_array(self, kind: Kind, array: Array, expected: Layout | None) -> None:
         shape = tuple(array.shape)

@@ -34,7 +34,7 @@ class Context:
         caps = (None if cap is None else str(cap) for cap in (max_memory, max_idle_memory))
         self._core = _core.Context(device, next(caps), next(caps), threads or 0, max_rhs or 0)
         self._lock = threading.RLock()
-        self._stream: tuple[int, object] = (0, None)  # the last stream must outlive the move to the next
+        self._stream = 0
         self.device: str = self._core.describe()["device"]
         self._threads = 0 if threads else self._core.describe()["threads"]  # zero if the caller has fixed them
         self._makes_way = False

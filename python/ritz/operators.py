@@ -52,9 +52,18 @@ class Built(Source):
         return declared
 
 
+class OperatorForm:
+    """A module's own description of an operator, such as a Pauli sum, which is built wherever a call runs."""
+
+    def _source(self) -> Source:
+        raise NotImplementedError
+
+
 def source_of(A: OperatorLike, block: bool = False) -> Source:
     if isinstance(A, Operator):
         return A._built
+    if isinstance(A, OperatorForm):
+        return A._source()
     if is_sparse(A):
         return Sparse(A)
     if hasattr(A, "matvec") and hasattr(A, "shape"):
@@ -127,7 +136,7 @@ class Operator:
 
         def build(type_: str) -> Built:
             with Call(device, [given], [example], lasting=True) as call:
-                call.type = call.type if type_ == INTEGER else type_
+                call.type = call.type if type_.lower() == INTEGER else type_
                 return Built(given.build(call, domain, hermitian), call, domain, range_)
 
         self._built = build(stated)

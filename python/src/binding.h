@@ -43,11 +43,15 @@ struct Block {
 [[noreturn]] void park_thread();
 void take_gil(PyThreadState *thread) noexcept;
 
+/* Raises the package's exception for this status. */
+[[noreturn]] void raise_status(ritz_status status, const char *message);
+
 class Context
 {
   public:
     ritz_context *raw = nullptr;
     bool is_gpu = false;
+    nb::object stream_owner; /* the last stream must outlive the move to the next, or the context */
 
     explicit Context(const ritz_context_options &options);
     Context(const Context &) = delete;
@@ -206,6 +210,7 @@ void bind_solver(nb::module_ &m);
 void bind_linear(nb::module_ &m);
 void bind_eigen(nb::module_ &m);
 void bind_exponential(nb::module_ &m);
+void bind_qubits(nb::module_ &m);
 void bind_lattice(nb::module_ &m);
 
 #endif

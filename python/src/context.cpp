@@ -17,7 +17,7 @@ void take_gil(PyThreadState *thread) noexcept
     }
 }
 
-[[noreturn]] static void raise_status(ritz_status status, const char *message)
+void raise_status(ritz_status status, const char *message)
 {
     /* A message may quote a file, or end in the middle of a letter. */
     const nb::object text = nb::steal(PyUnicode_DecodeUTF8(message, (Py_ssize_t)strlen(message), "replace"));
@@ -51,9 +51,9 @@ Context::Busy::Busy(Context &c) : context(c)
 
 Context::Busy::~Busy()
 {
-    if (--context.depth) return;
-    for (const auto &destroy : context.discarded) destroy();
-    context.discarded.clear();
+    if (--context.depth || context.discarded.empty()) return;
+    /* What these hold may discard more as it dies. */
+    for (const auto &destroy : std::exchange(context.discarded, {})) destroy();
 }
 
 void Context::discard(std::function<void()> destroy)
@@ -137,6 +137,7 @@ void bind_context(nb::module_ &m)
              "max_rhs"_a)
         .def("move_to_stream", move_to_stream, "stream"_a,
              "Returns the stream in force, which a callback cannot change.")
+        .def_rw("stream_owner", &Context::stream_owner, nb::arg().none())
         .def_prop_ro("is_busy", &Context::is_busy)
         .def(
             "set_threads",

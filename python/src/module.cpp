@@ -16,6 +16,9 @@ NB_MODULE(_core, m)
     bind_linear(m);
     bind_eigen(m);
     bind_exponential(m);
+#ifdef RITZ_QUBITS
+    bind_qubits(m);
+#endif
 #ifdef RITZ_LATTICE
     bind_lattice(m);
 #endif
