@@ -71,6 +71,6 @@ if(RITZ_PYTHON)
   ritz_add_pytest(test_python python/tests ${package})
   if(RITZ_PROGRAMS)
     ritz_add_pytest(test_manual docs/tests ${package} ${library} ${julia} RITZ_BUILD=${PROJECT_BINARY_DIR}
-      RITZ_LATTICE=$<BOOL:${RITZ_LATTICE}>)
+      RITZ_LATTICE=$<BOOL:${RITZ_LATTICE}> RITZ_QUBITS=$<BOOL:${RITZ_QUBITS}>)
   endif()
 endif()

@@ -23,6 +23,7 @@ FENCE = re.compile(
     re.MULTILINE,
 )
 NOT_PROGRAMS = {"cmake", "json", "text", "toml"}
+MODULE_PAGES = {"lattice": ("lattice", "propagators"), "qubits": ("qubits", "circuits", "pauli")}
 
 
 @dataclass(frozen=True)
@@ -38,8 +39,9 @@ class Example:
         return f"{self.page.name}:{self.line}"
 
     def obstacle(self):
-        if os.environ.get("RITZ_LATTICE") == "0" and self.page.name.startswith(("lattice", "propagators")):
-            return "needs the lattice module"
+        for module, pages in MODULE_PAGES.items():
+            if os.environ.get(f"RITZ_{module.upper()}") == "0" and self.page.name.startswith(pages):
+                return f"needs the {module} module"
         missing = [need for need in self.needs if not (has_gpu() if need == "gpu" else importlib.util.find_spec(need))]
         return f"needs {' and '.join(missing)}" if missing else self.excuse
 
