@@ -55,7 +55,7 @@ static int64_t pieces_for(const slabs *s)
 static void reduce_by_products(const ritz_qubits *q, uint64_t qubits, ritz_complex *matrices)
 {
     ritz_context *ctx = q->ctx;
-    int targets[MOST_KEPT], count = 0;
+    int targets[MOST_KEPT] = {0}, count = 0;
     FOR_BITS(j, qubits) targets[count++] = (int)j;
     slabs s = cut_slabs(ctx, q->state, targets, count, 0, RITZ_C128);
     const int64_t order = (int64_t)bit(count), size = order * order, pieces = pieces_for(&s);
