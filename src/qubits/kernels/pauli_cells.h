@@ -71,9 +71,13 @@ RITZ_INLINE lanes next_bundle(const signed_term *terms, uint32_t *next, uint64_t
 
 RITZ_INLINE void spread_over_cells(lanes first, unsigned marks, lanes *w)
 {
+#if LANES > 1
+    FOR_CELLS(k) w[k] += walsh[16 * (marks & CELL_MARKS) + k] * first;
+#else
     const real one = 1, a = marks & 1 ? -one : one, b = marks & 2 ? -one : one, c = marks & 4 ? -one : one;
     const lanes half[CELLS / 2] = {first, a * first, b * first, b * (a * first)};
     FOR_CELLS(k) w[k] += k < CELLS / 2 ? half[k % (CELLS / 2)] : c * half[k % (CELLS / 2)];
+#endif
 }
 
 /* Where a round finds the partners of its cells. */
