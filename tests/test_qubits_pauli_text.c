@@ -24,6 +24,7 @@ static void every_spelling_gives_the_same_sum(fixture *f)
                                  "\xef\xbb\xbf\r\n5e-1+1e-17j [z2 x0] +\r\n\r\n-2.5E-1 [ Y1 ]\r\n1 []\r\n",
                                  "[] + 0.5[X0 Z2] - (0.75 + 0j) [Y1] + 0.5 [Y1] + 0j [X1] + [Z0] -[Z0]",
                                  "0.5 ZIX\n-0.25 IYI\n1 III",
+                                 "0.5 ZIX\r-0.25 IYI\r1 III\r",
                                  "\xef\xbb\xbf+.5 + 0i z i x\r\n\r\n- 0.25\t020\r\n1e0-0J iii\r\n"};
     ritz_pauli_term terms[] = {{0.5, {1, 4}}, {-0.25, {2, 2}}, {1, {0}}};
     const ritz_pauli_sum_info expected = ritz_pauli_sum_describe(pauli_sum_of(f, (term_list){3, COUNT(terms), terms}));
@@ -68,6 +69,7 @@ static void bad_text_is_refused_at_its_line(fixture *f)
         {"1 + 2 [X0]", .message = "must end in j"},
         {"0,5 XX", .message = "'0,5' is not a number"},
         {"1 XX\n1 XYZ", .message = "line 2: the string has 3 letters, but those before it have 2"},
+        {"1 X\r\n1 Y\r1 W", .message = "line 3: expected a letter"},
         {"1 XW", .message = "expected a letter of IXYZ, but found 'W'"},
         {"1", .message = "expected a letter"},
         {"0.31 1 0 1 2", .message = "QuEST 3"},

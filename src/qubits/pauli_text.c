@@ -18,16 +18,17 @@ typedef struct sum_text {
     const char *imaginary_at;
 } sum_text;
 
-/* Moves along the line to its next character; a newline stands for the end of the text too. */
-static char peek(scanner *s)
-{
-    while (s->at < s->end && *s->at != '\n' && is_space(*s->at)) s->at++;
-    return s->at < s->end ? *s->at : '\n';
-}
-
 static bool is_among(char c, const char *set)
 {
     return c && strchr(set, c);
+}
+
+/* Moves along the line to its next character. A newline stands for any end of a line, and for that of the text. */
+static char peek(scanner *s)
+{
+    for (; s->at < s->end && !is_among(*s->at, "\r\n"); s->at++)
+        if (!is_space(*s->at)) return *s->at;
+    return '\n';
 }
 
 static bool accept(scanner *s, const char *set)
@@ -192,18 +193,26 @@ static int64_t occurrences(char c, const char *from, const char *to)
     return count;
 }
 
+/* Lines end in LF, CRLF or CR. */
+static int64_t line_at(const char *text, const char *at)
+{
+    int64_t line = 1;
+    for (const char *c = text; c < at; c++) line += *c == '\r' || (*c == '\n' && (c == text || c[-1] != '\r'));
+    return line;
+}
+
 static ritz_pauli_sum *scan_sum(ritz_context *ctx, const char *text, size_t size)
 {
     if (failed(ctx)) return NULL;
     const int64_t brackets = occurrences('[', text, text + size);
-    const int64_t most_terms = brackets ? brackets : occurrences('\n', text, text + size) + 1;
+    const int64_t most_terms = brackets ? brackets : line_at(text, text + size);
     sum_text t = {{.at = text, .end = text + size}, .terms = pool_take(ctx, HOST_MEMORY, most_terms, sizeof *t.terms)};
     if (!t.terms) return NULL;
     t.s.c_locale = newlocale(LC_ALL_MASK, "C", NULL);
     scan_terms(&t, brackets > 0);
     freelocale(t.s.c_locale);
     if (t.s.status != RITZ_OK)
-        fail(ctx, t.s.status, "line %" PRId64 ": %s", occurrences('\n', text, t.s.complained_at) + 1, t.s.complaint);
+        fail(ctx, t.s.status, "line %" PRId64 ": %s", line_at(text, t.s.complained_at), t.s.complaint);
     return new_pauli_sum(ctx, t.qubits, t.terms, t.count);
 }
 
