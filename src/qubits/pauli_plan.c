@@ -197,7 +197,8 @@ static void make_plan(const ritz_pauli_sum *sum, ritz_type type, pauli_plan *pla
     const int64_t groups = sum->groups.count;
     draft d = {&sum->groups, shape_for(&ctx->device, type, plan->qubits),
                .order = pool_take(ctx, HOST_MEMORY, groups, sizeof *d.order)};
-    for (int64_t g = 0; d.order && g < groups; g++) d.order[g] = (int32_t)g;
+    if (!d.order) return;
+    for (int64_t g = 0; g < groups; g++) d.order[g] = (int32_t)g;
     draft_passes(ctx, &d, groups);
     if (failed(ctx)) return;
     dissolve_passes(&ctx->device, &d, plan);
