@@ -165,7 +165,7 @@ static void expect_truth_table(fixture *f, const char *text, uint64_t table)
     EXPECT_EQUAL(found.likeliest, 64);
     for (int i = 0; i < 64; i++) {
         const long outcome = strtol(found.outcomes[i], NULL, 2);
-        EXPECT_EQUAL(outcome / 64, table >> outcome % 64 & 1);
+        EXPECT_EQUAL(outcome >= 64, table >> outcome % 64 & 1);
     }
 }
 
@@ -326,8 +326,10 @@ static void public_circuits_have_their_sums_of_x_and_y(fixture *f)
         EXPECT_OK(ritz_circuit_prepare(circuit, NULL, q));
         for (uint64_t is_y = 0; is_y < 2; is_y++) {
             double sum = 0, value;
-            for (int j = 0; j < qubits; j++, sum += value)
+            for (int j = 0; j < qubits; j++) {
                 EXPECT_OK(ritz_qubits_expect_pauli(q, (ritz_pauli){RITZ_QUBIT(j), is_y << j}, &value));
+                sum += value;
+            }
             EXPECT_AT_MOST(fabs(sum - samples[i].sums[is_y]), 1e-9);
         }
     }

@@ -263,7 +263,8 @@ ritz_status ritz_circuit_if(ritz_circuit *circuit, int count, const int *bits, c
     begin_call(ctx, "circuit_if");
     const int first_node = circuit->nodes.count;
     logic_signal all = 1;
-    (void)REQUIRE(ctx, count > 0 && bits && values, "a condition needs at least one bit and its value");
+    if (!REQUIRE(ctx, count > 0 && bits && values, "a condition needs at least one bit and its value"))
+        return end_call(ctx);
     for (int i = 0; i < count && !failed(ctx); i++)
         if (check_index(ctx, "bit", bits[i], circuit->info.bits) &&
             REQUIRE(ctx, values[i] <= 1, "the value for bit %d is %d, but must be 0 or 1", bits[i], values[i]))

@@ -117,16 +117,13 @@ static void run_steps(run r, const double *parameters)
     ritz_context *ctx = r.q->ctx;
     const ritz_circuit *c = r.circuit;
     const int64_t batch = r.q->state.cols;
-    if (c->info.measurements || c->info.conditions) {
-        if (!r.bits) r.bits = pool_take(ctx, HOST_MEMORY, batch, c->info.bits);
-        r.outcomes = pool_take(ctx, HOST_MEMORY, batch, sizeof *r.outcomes);
-        r.values = pool_take(ctx, HOST_MEMORY, c->nodes.count, 1);
-        if (!r.values) return;
-    }
-    if (r.bits) memset(r.bits, 0, batch * c->info.bits);
-
+    if (!r.bits) r.bits = pool_take(ctx, HOST_MEMORY, batch, c->info.bits);
+    r.outcomes = pool_take(ctx, HOST_MEMORY, batch, sizeof *r.outcomes);
+    r.values = pool_take(ctx, HOST_MEMORY, c->nodes.count, 1);
     parameters = extend_parameters(ctx, c, parameters, batch);
     if (failed(ctx)) return;
+    memset(r.bits, 0, batch * c->info.bits);
+
     if (c->info.parameters) bind_parameters(r.q, parameters, extended_count(c));
     for (int64_t i = 0; i < c->steps.count && !failed(ctx);) i = take_step(&r, i);
     if (c->info.parameters) unbind_parameters(r.q);

@@ -185,7 +185,7 @@ __attribute__((format(printf, 2, 3))) bool refuse(reader *r, const char *format,
 bool refuse_token(reader *r, const char *wanted);
 bool refuse_name(reader *r, int n, const char *wanted);
 
-#define INSIST(r, condition, ...) (!failed((r)->ctx) && ((condition) || refuse(r, __VA_ARGS__)))
+#define INSIST(r, condition, ...) (!failed((r)->ctx) && ((condition) || (refuse(r, __VA_ARGS__), false)))
 
 quotation quoted(const reader *r, int n);
 const char *plural(int64_t count);
