@@ -1,5 +1,6 @@
 /* The OpenQASM reader. */
 #include "support/qubits_circuits.h"
+#include "support/qubits_pauli.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -143,6 +144,24 @@ static void angles_are_any_function_of_inputs(fixture *f)
         EXPECT_CLOSE(columns_of(amplitudes_of(batch), m, 1), columns_of(expected, 0, 1), 1e-14);
     }
     EXPECT_STATUS(ritz_circuit_run(circuit, (double[6]){0}, batch, NULL), RITZ_NOT_FINITE);
+}
+
+static void every_formula_has_its_derivatives(fixture *f)
+{
+    const char *const angles[] = {"a + b",       "a - 2 * b", "a * b",   "a / b",     "3 * a % b", "a ** b",
+                                  "-sin(a * a)", "cos(b)",    "tan(a)",  "asin(a)",   "acos(b)",   "atan(a)",
+                                  "exp(a)",      "log(b)",    "sqrt(a)", "abs(b - a)"};
+    ritz_pauli_sum *X = pauli_sum_of(f, (term_list){1, 1, &(ritz_pauli_term){1, {.x = 1}}});
+    ritz_qubits *start = new_qubits(f, 1, (ritz_qubits_options){.batch = 5});
+    const double h = 1e-5, sets[5][2] = {{0.7, 0.4}, {0.7 + h, 0.4}, {0.7 - h, 0.4}, {0.7, 0.4 + h}, {0.7, 0.4 - h}};
+    for (int64_t i = 0; i < COUNT(angles); i++) {
+        label("%s", angles[i]);
+        double energies[5], gradients[10];
+        EXPECT_OK(ritz_circuit_gradient(parsed(f, "input float a; input float b; qubit q; ry(%s) q;", angles[i]),
+                                        sets[0], start, X, energies, gradients));
+        for (int k = 0; k < 2; k++)
+            EXPECT_AT_MOST(fabs(gradients[k] - (energies[2 * k + 1] - energies[2 * k + 2]) / (2 * h)), 1e-7);
+    }
 }
 
 /* Each sets the bit o by the registers c and d, which take all their values at once. */
@@ -344,6 +363,7 @@ int main(void)
         TEST(the_language_reads_as_it_should, ONE_TYPE),
         TEST(version_two_has_its_own_words, ONE_TYPE),
         TEST(angles_are_any_function_of_inputs, ONE_TYPE),
+        TEST(every_formula_has_its_derivatives, ONE_TYPE),
         TEST(conditions_have_their_truth_tables, ONE_TYPE),
         TEST(a_wide_register_is_compared_whole, ONE_TYPE),
         TEST(a_chip_keeps_the_qubits_in_use, ONE_TYPE),
