@@ -109,7 +109,7 @@ static void the_language_reads_as_it_should(fixture *f)
         {"for float w in {0.5, pi} box[1us] { ry(w) a; h a; }", "ry(0.5) a; h a; ry(pi) a; h a;"},
         {"gate x a { h a; } gate θ(θ, pi) b, a { barrier a, b; crx(θ * pi) a, b; } x b; θ(2, 3) c, d;",
          "h b; crx(6) d, c;"},
-        {"bit[2] x; qubit[0] t; gate inv a { t a; } x a; inv b;", "x a; t b;"},
+        {"bit[2] x; qubit[0] t; gate inv a { t a; } x a; inv b; h t;", "x a; t b;"},
         {"stretch s; delay[s] q; delay[1.5ns] a, b; barrier; @note any \"text\n gate idle {} idle; /* h a; */ // h b;",
          ""},
     };

@@ -197,15 +197,15 @@ void read_opaque(reader *r)
 /* A gate is repeated over its operands that are registers. */
 static int64_t broadcast_length(reader *r, const gate_call *c)
 {
-    int64_t length = 0;
+    int64_t length = -1;
     for (int64_t i = 0; i < r->operands.count; i++) {
         const operand o = r->operands.at[i];
-        if (o.is_register && INSIST(r, !length || length == o.count,
+        if (o.is_register && INSIST(r, length < 0 || length == o.count,
                                     "gate %s is given registers of different sizes, %" PRId64 " and %" PRId64,
                                     name_of(r, c).text, length, o.count))
             length = o.count;
     }
-    return max64(length, 1);
+    return length < 0 ? 1 : length;
 }
 
 /* By the register in which it was declared, which comes before any alias among the members. */

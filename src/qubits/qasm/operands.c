@@ -65,8 +65,7 @@ void add_qubits(reader *r, int64_t count)
                 MOST_DECLARED_QUBITS, MOST_BITS) ||
         !RESERVE(r->ctx, r->wires_of, count))
         return;
-    memset(r->wires_of.at + r->wires_of.count, -1, count);
-    r->wires_of.count += count;
+    for (int64_t i = 0; i < count; i++) r->wires_of.at[r->wires_of.count++] = -1;
     if (count > r->largest_register) r->circuit->declaration_line = r->at.line;
     r->largest_register = max64(r->largest_register, count);
 }
