@@ -95,9 +95,11 @@ int64_t whole_number(nb::handle given)
     return number;
 }
 
+/* JAX's scalars pass for iterable. */
 bool is_several(nb::handle given)
 {
-    return !PyLong_Check(given.ptr()) && (PyList_Check(given.ptr()) || nb::isinstance<nb::iterable>(given));
+    if (PyLong_Check(given.ptr()) || !nb::isinstance<nb::iterable>(given)) return false;
+    return !PyIndex_Check(given.ptr()) || nb::cast<int>(given.attr("ndim")) > 0;
 }
 
 /* Distinct qubits in the caller's order. */

@@ -85,6 +85,20 @@ def test_a_gpu_register_gives_numpy_only_copies():
         np.asarray(q, copy=False)
 
 
+def test_a_solver_reads_a_gpu_register_in_place():
+    need_gpu()
+    q, H = Register(16, device=ritz.Context("cuda")).h(0), PauliSum("X0", 16)
+    q.context.reset_profile()
+    assert_same(ritz.exponentiate(H, 1, q).y[:2], [np.e / 2**0.5] * 2, np.float32)
+    assert q.context.profile()["bytes_to_device"] < 1 << 16
+
+
+def test_angles_and_qubits_may_be_arrays(lib):
+    angles, qubits = lib(np.array([0.3])), lib(np.array([2, 0]))
+    found = Register(state()).p(angles[0], qubits[0]).x(qubits)
+    assert_same(found, embedded(np.kron(X, X), [0, 2]) @ embedded(phase(0.3), [2]) @ state())
+
+
 def test_gates_follow_the_current_stream(streaming_lib):
     lib, flipped = streaming_lib, embedded(X, [1]) @ state()
     psi, array = lib(state()), lib(np.zeros(1 << N, complex))

@@ -168,5 +168,11 @@ class _Unshared:
     """Amplitudes on a GPU in the place of a host array. A solver borrows them, or converts them on the host."""
 
     def __init__(self, register: Amplitudes) -> None:
-        lent: Any = register._lend()
-        self.shape, self.__dlpack__, self.__array__ = register.shape, lent.__dlpack__, register.__array__
+        self.register, self.shape = register, register.shape
+        self.lent: Any = register._lend()
+
+    def __dlpack__(self, **options: Any) -> Any:
+        return self.lent.__dlpack__(**options)
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        return self.register.__array__(dtype, copy)
