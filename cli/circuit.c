@@ -57,12 +57,13 @@ static double *values_of_inputs(job *j, const request *r, const ritz_circuit *ci
     return values;
 }
 
-/* A CPU gets through some fifty fused gates in the time of a solver's pass, of which "auto" reckons with hundreds. */
+/* In the time that "auto" reckons for a matrix, a CPU applies some 10^4 fused gates to a state of its size. Setting the
+ * state up and reading it out cost as much as 150 gates, and a reset as much as 20. A tiny state cannot fill a GPU. */
 static size_t job_bytes_of(const job *j, ritz_circuit_info info)
 {
     const double state = ldexp((double)ritz_type_size(job_type(j, true)), info.used_qubits);
-    const double passes = 20 + (double)info.gates / 4 + (double)info.resets + (double)info.conditions;
-    return info.used_qubits < 13 ? 1 : (size_t)fmin(state * passes / 200, 0x1p62);
+    const double gates = 150 + (double)info.gates + 20 * (double)info.resets;
+    return info.used_qubits < 13 ? 1 : (size_t)fmin(state * gates / 1e4, 0x1p62);
 }
 
 static bool simulate(job *j, const request *r, const ritz_circuit *circuit, const double *inputs, ritz_distribution *d)
