@@ -14,6 +14,7 @@ enum { MOST_MIXED = GPU_CELL_BITS }; /* targets of one operation */
 typedef enum operation_kind {
     NOTHING,
     MATRIX, /* by rows, with the lowest target as the lowest bit */
+    MULTIPLEXED, /* two matrices on one target, for where the one bit of parity is 0 and 1 */
     FLIP,   /* X on one target, or the swap of two */
     TURN,   /* cos - i sin P for the number cos + i sin, where P has X or Y on the targets and Z or Y on parity */
     PHASE,  /* the number, conjugated where index & parity is odd */
@@ -60,6 +61,7 @@ static inline bool is_barrier(const operation *op)
 static inline int number_count(const operation *op)
 {
     if (op->kind == MATRIX) return 1 << 2 * count_bits(op->targets);
+    if (op->kind == MULTIPLEXED) return 8;
     return op->kind == COLLAPSING ? (int)(sizeof(question) / sizeof(number)) : op->kind == TURN || op->kind == PHASE;
 }
 

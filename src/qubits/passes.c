@@ -92,6 +92,7 @@ static void launch_pass(ritz_qubits *q, program *p)
     a->tile_bits = p->shape.bits;
     a->cell_bits = p->cell_bits;
     a->hand_bits = p->shape.bits - p->shape.lane_bits - p->cell_bits;
+    a->packs_ahead = ceil_div((int64_t)bit(p->cell_bits), p->instructions);
     a->stage_bytes = p->stage_bytes;
     a->bindings = p->binding_count;
     a->sums = p->sums;

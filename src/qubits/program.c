@@ -7,8 +7,8 @@ enum { ALIGNMENT = 16 };
 void begin_program(program *p, uint64_t tile, int state_bits, int room)
 {
     p->tile = tile;
-    p->room = room;
-    p->stage_bytes = p->binding_count = p->sums = 0;
+    p->room = room - ALIGNMENT;
+    p->stage_bytes = p->instructions = p->binding_count = p->sums = 0;
     p->changes_state = p->ends_in_weighing = false;
     int next = 0;
     FOR_BITS(j, tile) p->places[j] = (uint8_t)next++;
@@ -62,7 +62,7 @@ typedef struct dealing {
 static instruction locate(const dealing *d, const operation *op)
 {
     instruction i = {.live = d->all_cells};
-    FOR_BITS(j, op->targets) i.targets |= (uint8_t)bit(d->places[j]);
+    FOR_BITS(j, op->targets) i.targets |= (uint16_t)bit(d->places[j]);
     FOR_BITS(j, op->when.mask) {
         const uint64_t wanted = -(op->when.value >> j & 1);
         if (d->in_cells & bit((int)j)) {
@@ -77,10 +77,17 @@ static instruction locate(const dealing *d, const operation *op)
     return i;
 }
 
-static opcode matrix_code(const operation *op, bool in_all_cells)
+static void close_instruction(program *p, instruction *i, opcode code)
+{
+    p->instructions++;
+    const uint32_t bytes = (uint32_t)(p->bytes + p->stage_bytes - (char *)i);
+    i->head = bytes << 16 | code << 4 | (uint32_t)(p->shape.crew_bits ? i->targets : count_bits(i->targets));
+}
+
+static opcode matrix_code(const operation *op)
 {
     if (count_bits(op->targets) > 2) return MIX_WIDE;
-    if (count_bits(op->targets) == 1 && !in_all_cells) return MIX_CONTROLLED;
+    if (op->when.mask) return MIX_CONTROLLED;
     for (int i = number_count(op) - 1; i >= 0; i--)
         if (cimag(op->numbers[i]) != 0) return MIX_COMPLEX;
     return MIX_REAL;
@@ -90,34 +97,41 @@ static void add_instruction(program *p, const dealing *d, const operation *op)
 {
     instruction *i = reserve(p, sizeof *i);
     *i = locate(d, op);
-    const bool in_all_cells = i->live == d->all_cells;
     const int y_count = count_bits(op->targets & op->parity);
     FOR_BITS(j, op->kind == MATRIX ? i->targets : i->targets & -i->targets) i->live &= ~cells_with((int)j);
     if (y_count & 2) i->odd = ~i->odd;
 
+    opcode code;
     switch (op->kind) {
-    case MATRIX: i->code = matrix_code(op, in_all_cells); break;
+    case MATRIX: code = matrix_code(op); break;
+    case MULTIPLEXED:
+        code = op->parity & d->in_cells && op->parity < op->targets ? MULTIPLEX_HIGH : MULTIPLEX;
+        FOR_BITS(j, op->parity & d->in_cells) {
+            i->targets |= (uint16_t)bit(d->places[j]);
+            i->live &= ~cells_with(d->places[j]);
+        }
+        break;
     case FLIP:
-        i->code = EXCHANGE;
+        code = EXCHANGE;
         FOR_BITS(j, i->targets & (i->targets - 1)) i->live &= cells_with((int)j);
         break;
-    case TURN: i->code = y_count % 2 ? TURN_REAL : TURN_IMAGINARY; break;
+    case TURN: code = y_count % 2 ? TURN_REAL : TURN_IMAGINARY; break;
     case SLOPE:
-        i->code = y_count % 2 ? SLOPE_IMAGINARY : SLOPE_REAL;
+        code = y_count % 2 ? SLOPE_IMAGINARY : SLOPE_REAL;
         p->slopes[i->extra = p->sums++] = op->bound;
         break;
     case WEIGHING:
-        i->code = WEIGH;
+        code = WEIGH;
         i->extra = p->sums;
         p->sums += 2;
         break;
     default:
-        i->code = COLLAPSE;
+        code = COLLAPSE;
         i->extra = p->sums ? p->sums - 1 : 0;
         memcpy(reserve(p, sizeof(question)), op->numbers, sizeof(question));
     }
-    if (op->kind == MATRIX || op->kind == TURN) add_numbers(p, op, number_count(op));
-    i->bytes = (uint16_t)(p->bytes + p->stage_bytes - (char *)i);
+    if (op->kind < PHASE) add_numbers(p, op, number_count(op));
+    close_instruction(p, i, code);
 }
 
 static bool treat_cells_alike(const dealing *d, const operation *a, const operation *b)
@@ -130,7 +144,7 @@ static void add_phases(program *p, const dealing *d, const operation **run, cons
 {
     const operation *first = *run;
     instruction *i = reserve(p, sizeof *i);
-    *i = (instruction){.code = PHASES};
+    *i = (instruction){0};
     for (; run < end && (!*run || (*run)->kind == PHASE); run++) {
         if (!*run || !treat_cells_alike(d, first, *run)) continue;
         const instruction own = locate(d, *run);
@@ -141,7 +155,7 @@ static void add_phases(program *p, const dealing *d, const operation **run, cons
         add_numbers(p, *run, 1);
         *run = NULL;
     }
-    i->bytes = (uint16_t)(p->bytes + p->stage_bytes - (char *)i);
+    close_instruction(p, i, PHASES);
 }
 
 static uint16_t slot_for(const program *p, uint64_t j)
@@ -190,12 +204,9 @@ static dealing deal(const program *p, stage *s, uint64_t chosen)
 static void add_lane_swaps(program *p, const dealing *d)
 {
     FOR_BITS(j, d->in_cells & low_bits(p->shape.lane_bits)) {
-        *(instruction *)reserve(p, sizeof(instruction)) =
-            (instruction){.targets = (uint8_t)bit(d->places[j]),
-                          .code = SWAP_LANES,
-                          .bytes = sizeof(instruction),
-                          .extra = (uint32_t)j,
-                          .live = d->all_cells & ~cells_with(d->places[j])};
+        instruction *i = reserve(p, sizeof *i);
+        *i = (instruction){.targets = (uint16_t)bit(d->places[j]), .extra = (uint16_t)j, .live = d->all_cells & ~cells_with(d->places[j])};
+        close_instruction(p, i, SWAP_LANES);
     }
 }
 
@@ -218,11 +229,12 @@ void add_stage(program *p, const operation **operations, int count)
         if (operations[k]) add_instruction(p, &d, operations[k]);
     }
     add_lane_swaps(p, &d);
-    s->bytes = (uint32_t)(p->bytes + p->stage_bytes - (char *)s);
+    s->bytes = (uint16_t)(p->bytes + p->stage_bytes - (char *)s);
 }
 
 int end_program(program *p)
 {
+    memset(reserve(p, ALIGNMENT), 0, ALIGNMENT);
     const size_t bytes = p->binding_count * sizeof(binding);
     memcpy(p->bytes + p->stage_bytes, p->bindings, bytes);
     return p->stage_bytes + (int)bytes;

@@ -15,7 +15,7 @@ typedef struct program {
     uint64_t tile;      /* the bits of the state that are in it */
     uint8_t places[64]; /* of the state's bits in an index */
 
-    int room, stage_bytes, binding_count, sums;
+    int room, stage_bytes, instructions, binding_count, sums;
     bool changes_state;
     bool ends_in_weighing;   /* whose sums are the last two */
     angle slopes[MOST_SUMS]; /* whose derivative each sum is, if they are slopes */

@@ -5,7 +5,7 @@
 #include <string.h>
 
 /* One operation can ground every floating gate, and then become this many phases. */
-enum { SPARE_OPERATIONS = 2 * MOST_BITS + 32, SPARE_NUMBERS = 4 * MOST_BITS + 512 };
+enum { SPARE_OPERATIONS = 2 * MOST_BITS + 32, SPARE_NUMBERS = 8 * MOST_BITS + 512 };
 
 void empty_queue(gate_queue *queue)
 {
@@ -29,6 +29,7 @@ static number entry_of(const operation *op, uint64_t row, uint64_t column)
     switch (op->kind) {
     case MATRIX:
         return op->numbers[extract(row, op->targets) << count_bits(op->targets) | extract(column, op->targets)];
+    case MULTIPLEXED: return op->numbers[4 * is_odd + 2 * !!(row & op->targets) + !!(column & op->targets)];
     case FLIP: return count_bits(op->targets) == 1 || parity_of(column & op->targets) ? flips : row == column;
     case PHASE: return is_odd ? conj(*op->numbers) : *op->numbers;
     default:
@@ -37,10 +38,10 @@ static number entry_of(const operation *op, uint64_t row, uint64_t column)
     }
 }
 
-/* m = op m, for a matrix m on one or two bits that include all of the operation's. */
-static inline void multiply_into(const operation *op, uint64_t bits, int order, number *m)
+/* m = op m, for a matrix m on one or two bits that include the operation's targets, where other bits are as in rest. */
+static inline void multiply_into(const operation *op, uint64_t bits, uint64_t rest, int order, number *m)
 {
-    const uint64_t low = bits & -bits, states[] = {0, low, bits ^ low, bits};
+    const uint64_t low = bits & -bits, states[] = {rest, rest | low, rest | (bits ^ low), rest | bits};
     number product[16];
     for (int i = 0; i < order; i++) {
         for (int j = 0; j < order; j++) product[i * order + j] = 0;
@@ -86,6 +87,32 @@ static void append_diagonal(gate_queue *queue, const operation *op, int order)
     }
 }
 
+static bool is_dense_pair(const operation *op)
+{
+    return op->kind == MATRIX && count_bits(op->targets) == 2 && !op->when.mask;
+}
+
+/* If a matrix on two bits leaves one of them as it is, appends its two blocks. */
+static bool append_blocks(gate_queue *queue, const operation *op)
+{
+    for (int kept = 1; kept <= 2; kept++) {
+        number blocks[8];
+        bool mixes = false;
+        for (int i = 0; i < 4; i++)
+            for (int j = 0; j < 4; j++) {
+                if ((i ^ j) & kept)
+                    mixes |= op->numbers[4 * i + j] != 0;
+                else
+                    blocks[4 * !!(i & kept) + 2 * !!(i & ~kept) + !!(j & ~kept)] = op->numbers[4 * i + j];
+            }
+        if (mixes) continue;
+        const uint64_t selector = deposit(kept, op->targets);
+        append(queue, &(operation){MULTIPLEXED, op->targets ^ selector, selector, .numbers = blocks});
+        return true;
+    }
+    return false;
+}
+
 /* As the cheapest kind that has exactly this matrix. A diagonal one needs no place in a tile at all. */
 static void append_matrix(gate_queue *queue, const operation *op)
 {
@@ -99,18 +126,13 @@ static void append_matrix(gate_queue *queue, const operation *op)
     else if (is_symmetric_pair && cimag(m[0]) == 0 && creal(m[1]) == 0)
         append(queue, &(operation){TURN, .targets = op->targets, .when = op->when,
                                    .numbers = &(number){CMPLX(creal(m[0]), -cimag(m[1]))}});
-    else
+    else if (!is_dense_pair(op) || !append_blocks(queue, op))
         append(queue, op);
 }
 
 static bool is_fusable(const operation *op)
 {
     return op->kind != NOTHING && op->kind <= PHASE && op->bound.factor == 0;
-}
-
-static bool is_dense_pair(const operation *op)
-{
-    return op->kind == MATRIX && count_bits(op->targets) == 2 && !op->when.mask;
 }
 
 static operation take_single(gate_queue *queue, int j)
@@ -124,15 +146,40 @@ static operation *last_on(gate_queue *queue, int j)
     return queue->last[j] ? &queue->operations[queue->last[j] - 1] : NULL;
 }
 
-/* Puts the floating gates on these bits into the queue, at no cost where a dense matrix comes just before. */
+/* An operation on two bits that changes at most bit j, with the gate that floats there, costs what that gate does. */
+static bool can_multiplex(const gate_queue *queue, const operation *op, int j)
+{
+    return is_fusable(op) && count_bits(bits_touched(op)) == 2 &&
+           (op->targets ? op->targets == bit(j) : !is_diagonal(queue->singles[j], 2));
+}
+
+static operation multiplexed(const operation *first, const operation *second, int j, number *blocks)
+{
+    const uint64_t selector = (bits_touched(first) | bits_touched(second)) ^ bit(j);
+    number both[2][4];
+    for (int odd = 0; odd < 2; odd++) {
+        const uint64_t rest = odd ? selector : 0;
+        for (int e = 0; e < 4; e++)
+            both[odd][e] = first->targets || e % 3 == 0 ? entry_of(first, rest | (e & 2 ? bit(j) : 0), rest | (e & 1 ? bit(j) : 0)) : 0;
+        multiply_into(second, bit(j), rest, 2, both[odd]);
+    }
+    return (operation){MULTIPLEXED, bit(j), selector, .numbers = memcpy(blocks, both, sizeof both)};
+}
+
+/* Puts the floating gates on these bits into the queue, or into the operation before them where that costs nothing. */
 static void ground(gate_queue *queue, uint64_t bits)
 {
     FOR_BITS(j, bits & queue->floating) {
-        const operation single = take_single(queue, (int)j), *before = last_on(queue, (int)j);
-        if (before && is_dense_pair(before))
-            multiply_into(&single, before->targets, 4, (number *)before->numbers);
-        else
+        const operation single = take_single(queue, (int)j);
+        operation *before = last_on(queue, (int)j);
+        if (before && is_dense_pair(before)) {
+            multiply_into(&single, before->targets, 0, 4, (number *)before->numbers);
+        } else if (before && can_multiplex(queue, before, (int)j)) {
+            *before = multiplexed(before, &single, (int)j, queue->numbers + queue->numbers_used);
+            queue->numbers_used += number_count(before);
+        } else {
             append_matrix(queue, &single);
+        }
     }
 }
 
@@ -141,7 +188,7 @@ static void float_single(gate_queue *queue, const operation *op, int j)
     number *m = queue->singles[j];
     if (!(queue->floating & bit(j))) m[0] = m[3] = 1, m[1] = m[2] = 0;
     queue->floating |= bit(j);
-    multiply_into(op, bit(j), 2, m);
+    multiply_into(op, bit(j), 0, 2, m);
 }
 
 /* Two operations in a row on one pair cost about as much as a dense matrix, which then absorbs all around it. */
@@ -156,16 +203,29 @@ static bool fuse_pair(gate_queue *queue, const operation *op, uint64_t pair)
 
     number m[16] = {[0] = 1, [5] = 1, [10] = 1, [15] = 1};
     if (before) {
-        multiply_into(before, pair, 4, m);
+        multiply_into(before, pair, 0, 4, m);
         *before = (operation){.kind = NOTHING};
     }
     FOR_BITS(j, pair & queue->floating) {
         const operation single = take_single(queue, (int)j);
-        multiply_into(&single, pair, 4, m);
+        multiply_into(&single, pair, 0, 4, m);
     }
-    multiply_into(op, pair, 4, m);
+    multiply_into(op, pair, 0, 4, m);
     append_matrix(queue, &(operation){MATRIX, .targets = pair, .numbers = m});
     return true;
+}
+
+static bool fuse_single(gate_queue *queue, const operation *op, uint64_t pair)
+{
+    FOR_BITS(j, pair & queue->floating) {
+        if (!can_multiplex(queue, op, (int)j)) continue;
+        number blocks[8];
+        const operation single = take_single(queue, (int)j), both = multiplexed(&single, op, (int)j, blocks);
+        ground(queue, pair);
+        append(queue, &both);
+        return true;
+    }
+    return false;
 }
 
 void enqueue(ritz_qubits *q, const operation *op)
@@ -180,7 +240,7 @@ void enqueue(ritz_qubits *q, const operation *op)
     const int fusable_bits = is_fusable(op) ? count_bits(bits) : 0;
     if (fusable_bits == 1) {
         float_single(queue, op, lowest_bit(bits));
-    } else if (fusable_bits != 2 || !fuse_pair(queue, op, bits)) {
+    } else if (fusable_bits != 2 || !(fuse_pair(queue, op, bits) || fuse_single(queue, op, bits))) {
         ground(queue, is_barrier(op) ? ~(uint64_t)0 : bits);
         (op->kind == MATRIX ? append_matrix : append)(queue, op);
     }

@@ -14,34 +14,88 @@ RITZ_INLINE pack times_i(pack x)
     return from_parts(-x.im, x.re);
 }
 
-RITZ_INLINE pack mad_entry(scalar m, bool is_real, pack x, pack sum)
-{
-    return is_real ? mad_real(m.re, x, sum) : mad(spread(m), x, sum);
-}
-
-/* A matrix of order 2 or 4. */
-RITZ_INLINE void mix(hand *h, const instruction *op, uint64_t live, unsigned targets, int order, bool is_real)
+/* Each group is the cells that differ from its first in the targets, and is mixed by the matrix m of order 2 or 4. */
+RITZ_INLINE void mix_groups(hand *h, const unsigned *firsts, int groups, unsigned targets, int order, const pack *m,
+                            bool is_real, reach r)
 {
     const unsigned low = targets & -targets, partners[4] = {0, low, targets ^ low, targets};
-    const reach r = reach_of(op);
-    const scalar *given = numbers_of(op), held[4] = {given[0], given[1], given[2], given[3]};
+    pack x[2][4], rest[2][4];
+    UNROLL
+    for (int g = 0; g < groups; g++) {
+        UNROLL
+        for (int c = 0; c < order; c++) x[g][c] = cell(h, firsts[g] | partners[c]);
+    }
+    UNROLL
+    for (int n = 0; n < order * groups; n++) {
+        const int i = n / groups, g = n % groups;
+        pack sum = is_real ? zero() : mad_lanes(m[i * order + i].im, times_i(x[g][i]), zero());
+        UNROLL
+        for (int c = 0; c < order; c++)
+            if (c != i)
+                sum = is_real ? mad_lanes(m[i * order + c].re, x[g][c], sum) : mad(m[i * order + c], x[g][c], sum);
+        rest[g][i] = settled(sum);
+    }
+    UNROLL
+    for (int n = 0; n < order * groups; n++) {
+        const int i = n / groups, g = n % groups;
+        set_cell(h, firsts[g] | partners[i], within(r, mad_lanes(m[i * order + i].re, x[g][i], rest[g][i]), x[g][i]));
+    }
+}
+
+RITZ_INLINE void spread_entries(const scalar *given, int count, pack *m)
+{
+    UNROLL
+    for (int e = 0; e < count; e++) m[e] = spread(given[e]);
+}
+
+RITZ_INLINE void mix_pairs(hand *h, uint64_t live, unsigned target, const scalar *given, bool is_real, reach r)
+{
+    pack m[4];
+    spread_entries(given, 4, m);
     FOR_CELLS(k, live) {
-        pack x[4];
-        UNROLL
-        for (int c = 0; c < order; c++) x[c] = cell(h, k | partners[c]);
-        const scalar *m = order == 2 ? held : given;
-        pack rest[4];
-        UNROLL
-        for (int i = 0; i < order; i++) {
-            rest[i] = is_real ? zero() : scale(m[i * order + i].im, times_i(x[i]));
-            UNROLL
-            for (int c = 0; c < order; c++)
-                if (c != i) rest[i] = mad_entry(m[i * order + c], is_real, x[c], rest[i]);
-            rest[i] = settled(rest[i]);
-        }
-        UNROLL
-        for (int i = 0; i < order; i++)
-            set_cell(h, k | partners[i], within(r, mad_real(m[i * order + i].re, x[i], rest[i]), x[i]));
+        const unsigned first = k;
+        mix_groups(h, &first, 1, target, 2, m, is_real, r);
+    }
+}
+
+/* The registers cannot keep such a matrix, so it is read again for each group, or for each two that differ in twin. */
+RITZ_INLINE void mix_quads(hand *h, uint64_t live, unsigned targets, unsigned twin, const scalar *given, bool is_real,
+                           reach r)
+{
+    FOR_CELLS(k, live) {
+        const unsigned firsts[2] = {(unsigned)k, (unsigned)k | twin};
+        pack m[16];
+        spread_entries(given, 16, m);
+        mix_groups(h, firsts, twin ? 2 : 1, targets, 4, m, is_real, r);
+    }
+}
+
+/* Reading the matrix for one group would take a GPU as long as the arithmetic. All cells are live, but if the
+ * compiler knew that it would keep the matrix, and spill the hand. */
+RITZ_INLINE void mix_all_quads(hand *h, const instruction *op, unsigned targets, bool is_real)
+{
+    const unsigned twin = ON_GPU ? ~targets & (targets + 1) : 0;
+    mix_quads(h, live_without(h, op, targets | twin), targets, twin, numbers_of(op), is_real, all_lanes());
+}
+
+RITZ_INLINE void multiplex_by_cell(hand *h, const instruction *op, unsigned targets, bool mixes_high)
+{
+    const unsigned low = targets & -targets, target = mixes_high ? targets ^ low : low;
+    const uint64_t even = all_without(h, op, targets);
+    mix_pairs(h, even, target, numbers_of(op), false, all_lanes());
+    mix_pairs(h, even << (targets ^ target), target, numbers_of(op) + 4, false, all_lanes());
+}
+
+RITZ_INLINE void multiplex_by_index(hand *h, const instruction *op, unsigned target)
+{
+    const int own = 4 * parity_of(h->index & op->parity);
+    const lane_set even = lanes_meeting(op->parity, 0);
+    pack m[4];
+    UNROLL
+    for (int e = 0; e < 4; e++) m[e] = choose(even, spread(numbers_of(op)[own + e]), spread(numbers_of(op)[4 + e]));
+    FOR_CELLS(k, all_without(h, op, target)) {
+        const unsigned first = k;
+        mix_groups(h, &first, 1, target, 2, m, false, all_lanes());
     }
 }
 
@@ -118,11 +172,10 @@ RITZ_INLINE void apply_phases(hand *h, const instruction *op)
 
 #if LANES > 1
 /* A qubit that picks a lane can be a target only after it has traded places with one that picks a cell. */
-RITZ_INLINE void swap_lane_bit(hand *h, const instruction *op, int lane_bit)
+RITZ_INLINE void swap_lane_bit(hand *h, const instruction *op, unsigned target, int lane_bit)
 {
     const lane_set own = lane_indices(), is_high = (own & lane_bit) != 0;
     const lane_set low = own + (is_high & (LANES - lane_bit)), high = low + lane_bit;
-    const unsigned target = op->targets;
     FOR_CELLS(k, op->live) {
         const pack a = cell(h, k), b = cell(h, k | target);
         set_cell(h, k, from_parts(pick_lanes(a.re, b.re, low), pick_lanes(a.im, b.im, low)));
@@ -131,11 +184,11 @@ RITZ_INLINE void swap_lane_bit(hand *h, const instruction *op, int lane_bit)
 }
 
 /* Few processors shuffle quickly by indices that are not constants. */
-RITZ_INLINE void swap_lanes(hand *h, const instruction *op)
+RITZ_INLINE void swap_lanes(hand *h, const instruction *op, unsigned target)
 {
     UNROLL
     for (uint32_t j = 0; j < 4; j++)
-        if (1 << j < LANES && j == op->extra) swap_lane_bit(h, op, 1 << j);
+        if (1 << j < LANES && j == op->extra) swap_lane_bit(h, op, target, 1 << j);
 }
 #endif
 

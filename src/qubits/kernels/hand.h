@@ -32,11 +32,19 @@ RITZ_INLINE uint64_t all_cells(const hand *)
     return low_bits(1 << GPU_CELL_BITS);
 }
 
+/* Hidden from the compiler, which would rather multiply once for each cell. */
+RITZ_INLINE uint32_t bytes_to(uint32_t slot)
+{
+    uint32_t bytes = slot * sizeof(tile_entry);
+    asm("" : "+r"(bytes));
+    return bytes;
+}
+
 RITZ_INLINE tile_entry *home_of(const hand *h, unsigned k)
 {
-    uint32_t offset = h->slot * sizeof(tile_entry);
+    uint32_t offset = bytes_to(h->slot);
     UNROLL
-    for (int j = 0; j < GPU_CELL_BITS; j++) offset ^= k & 1U << j ? h->dealt->cells[j] * sizeof(tile_entry) : 0;
+    for (int j = 0; j < GPU_CELL_BITS; j++) offset ^= k & 1U << j ? bytes_to(h->dealt->cells[j]) : 0;
     return (tile_entry *)((char *)h->tile + offset);
 }
 
@@ -152,6 +160,12 @@ RITZ_INLINE uint64_t live_without(const hand *h, const instruction *op, unsigned
     return ON_GPU ? op->live & cells_without(h, bits) : op->live;
 }
 
+/* The same where there is no condition, which spares it the tests too. */
+RITZ_INLINE uint64_t all_without(const hand *h, const instruction *op, unsigned bits)
+{
+    return ON_GPU ? cells_without(h, bits) : op->live;
+}
+
 /* A condition has a part for the hand and a part for the lanes. */
 RITZ_INLINE bool hand_meets(const hand *h, uint64_t mask, uint64_t value)
 {
@@ -182,6 +196,12 @@ typedef struct KERNEL_SYMBOL(reach) {
 RITZ_INLINE reach reach_of(const instruction *op)
 {
     const reach r = {(op->mask & (LANES - 1)) != 0, lanes_meeting(op->mask, op->value)};
+    return r;
+}
+
+RITZ_INLINE reach all_lanes(void)
+{
+    const reach r = {false, lanes_meeting(0, 0)};
     return r;
 }
 

@@ -18,7 +18,7 @@ typedef struct pass_args {
     view state;
     tiling over;
     int64_t members, crews;
-    int64_t tile_bits, cell_bits, hand_bits;
+    int64_t tile_bits, cell_bits, hand_bits, packs_ahead;
     int64_t stage_bytes, bindings; /* the bindings follow the stages */
     int64_t sums, changes_state;
     sums_out kept;
@@ -42,7 +42,6 @@ typedef struct totals_args {
 
 /* A GPU gets a case for each choice of targets, in one jump table. */
 #if ON_GPU
-#define VARIANT_OF(op) (op)->code << 4 | (op)->targets
 #define ON_TARGETS(code, chosen, call)                    \
     case (code) << 4 | (chosen): {                        \
         [[maybe_unused]] const unsigned targets = chosen; \
@@ -59,7 +58,6 @@ typedef struct totals_args {
     ON_TARGETS(code, 7, call) \
     ON_TARGETS(code, 11, call) ON_TARGETS(code, 13, call) ON_TARGETS(code, 14, call) ON_TARGETS(code, 15, call)
 #else
-#define VARIANT_OF(op) (op)->code << 4 | count_bits((op)->targets)
 #define ON_COUNT(code, count, call)           \
     case (code) << 4 | (count): {             \
         const unsigned targets = op->targets; \
@@ -75,23 +73,30 @@ typedef struct totals_args {
     ON_TWO(code, call)     \
     ON_MORE(code, call)
 
-RITZ_INLINE void run_instruction(hand *h, const instruction *op, const ledger *l)
+#define IF_MET(call) (hand_meets(h, op->mask, op->value) ? (call) : (void)0)
+
+RITZ_INLINE void run_instruction(hand *h, uint32_t variant, const instruction *op, const ledger *l)
 {
-    switch (VARIANT_OF(op)) {
-        ON_ONE(MIX_REAL, mix(h, op, ON_GPU ? cells_without(h, targets) : op->live, targets, 2, true))
-        ON_ONE(MIX_COMPLEX, mix(h, op, ON_GPU ? cells_without(h, targets) : op->live, targets, 2, false))
-        ON_ONE(MIX_CONTROLLED, mix(h, op, live_without(h, op, targets), targets, 2, false))
-        ON_TWO(MIX_REAL, mix(h, op, live_without(h, op, targets), targets, 4, true))
-        ON_TWO(MIX_COMPLEX, mix(h, op, live_without(h, op, targets), targets, 4, false))
-        ON_MORE(MIX_WIDE, count_bits(targets) == 3 ? mix_wide(h, op, targets, 8) : mix_wide(h, op, targets, 16))
-        ON_ONE(EXCHANGE, exchange(h, op, targets))
-        ON_TWO(EXCHANGE, exchange(h, op, targets))
-        ON_ANY(TURN_REAL, turn(h, op, targets, true))
-        ON_ANY(TURN_IMAGINARY, turn(h, op, targets, false))
-        ON_NONE(PHASES, apply_phases(h, op))
+    const scalar *m = numbers_of(op);
+    switch (variant) {
+        ON_ONE(MIX_REAL, mix_pairs(h, all_without(h, op, targets), targets, m, true, all_lanes()))
+        ON_ONE(MIX_COMPLEX, mix_pairs(h, all_without(h, op, targets), targets, m, false, all_lanes()))
+        ON_TWO(MIX_REAL, mix_all_quads(h, op, targets, true))
+        ON_TWO(MIX_COMPLEX, mix_all_quads(h, op, targets, false))
+        ON_ONE(MULTIPLEX, multiplex_by_index(h, op, targets))
+        ON_TWO(MULTIPLEX, multiplex_by_cell(h, op, targets, false))
+        ON_TWO(MULTIPLEX_HIGH, multiplex_by_cell(h, op, targets, true))
 #if LANES > 1
-        ON_ONE(SWAP_LANES, swap_lanes(h, op))
+        ON_ONE(SWAP_LANES, swap_lanes(h, op, targets))
 #endif
+        ON_ONE(MIX_CONTROLLED, IF_MET(mix_pairs(h, live_without(h, op, targets), targets, m, false, reach_of(op))))
+        ON_TWO(MIX_CONTROLLED, IF_MET(mix_quads(h, live_without(h, op, targets), targets, 0, m, false, reach_of(op))))
+        ON_MORE(MIX_WIDE, IF_MET(count_bits(targets) == 3 ? mix_wide(h, op, targets, 8) : mix_wide(h, op, targets, 16)))
+        ON_ONE(EXCHANGE, IF_MET(exchange(h, op, targets)))
+        ON_TWO(EXCHANGE, IF_MET(exchange(h, op, targets)))
+        ON_ANY(TURN_REAL, IF_MET(turn(h, op, targets, true)))
+        ON_ANY(TURN_IMAGINARY, IF_MET(turn(h, op, targets, false)))
+        ON_NONE(PHASES, apply_phases(h, op))
         ON_NONE(WEIGH, weigh(h, op, l))
         ON_NONE(COLLAPSE, collapse(h, op, l))
         ON_ANY(SLOPE_REAL, slope(h, op, l, targets, true))
@@ -100,9 +105,25 @@ RITZ_INLINE void run_instruction(hand *h, const instruction *op, const ledger *l
     }
 }
 
-RITZ_INLINE void run_stage(const pass_args *a, const stage *s, int64_t tile_number, tile_entry *tile, const ledger *l)
+/* A CPU asks for the next tile a few packs at a time, between its instructions. On a GPU that only costs time. */
+typedef struct KERNEL_SYMBOL(forerunner) {
+    const scalar *v;
+    place next;
+    int64_t turn;
+} forerunner;
+
+RITZ_INLINE void run_ahead(const pass_args *a, forerunner *f)
 {
-    const char *end = (const char *)s + s->bytes;
+    const int64_t end = ON_GPU ? 0 : f->turn + a->packs_ahead;
+    while (!ON_GPU && f->turn < end && f->turn < a->over.turns) {
+        prefetch(f->v + f->next.row);
+        f->next.row ^= a->over.moves[lowest_bit(++f->turn)].row;
+    }
+}
+
+RITZ_INLINE void run_stage(const pass_args *a, const char *program, uint32_t begin, int64_t tile_number, tile_entry *tile, const ledger *l, forerunner *f)
+{
+    const stage *s = (const stage *)(program + begin);
     hand h;
     h.tile = tile;
     h.dealt = s;
@@ -119,15 +140,22 @@ RITZ_INLINE void run_stage(const pass_args *a, const stage *s, int64_t tile_numb
     {
         uint32_t both = 0;
         UNROLL
-        for (int j = 0; j < (ON_GPU ? 8 : a->hand_bits); j++) both ^= s->hands[j] & -(uint32_t)(number >> j & 1);
+        for (int j = 0; j < (ON_GPU ? 8 : a->hand_bits); j++) {
+ const uint32_t own = s->hands[j];
+ if (number & 1 << j) both ^= own;
+}
         h.index = (uint64_t)tile_number << a->tile_bits | (both & 0xffff);
         h.slot = both >> 16;
         FOR_CELLS(k, ON_GPU ? all_cells(&h) : 0) pick_up(&h, k);
-        for (const char *at = (const char *)(s + 1); at < end;) {
-            const instruction *op = (const instruction *)at;
-            at += op->bytes;
-            if (hand_meets(&h, op->mask, op->value) || op->code >= WEIGH) run_instruction(&h, op, l);
-        }
+        uint32_t at = begin + sizeof(stage), head = *(const uint32_t *)(program + at);
+        do {
+            const instruction *op = (const instruction *)(program + at);
+            const uint32_t variant = head & 0xffff;
+            at += head >> 16;
+            head = *(const uint32_t *)(program + at); /* arrives while this one runs */
+            run_ahead(a, f);
+            run_instruction(&h, variant, op, l);
+        } while (head & 0xffff);
         put_down(&h);
     }
     crew_sync();
@@ -155,26 +183,44 @@ RITZ_INLINE void bind(const pass_args *a, char *program, int64_t member)
     }
 }
 
+/* A GPU's tile may be longer than the state. Such a short one is not worth unrolling for. */
+RITZ_INLINE void load_tile(const tiling *t, place p, bool is_padded, const scalar *v, tile_entry *tile)
+{
+    if (is_padded) {
+        FOR_TURNS(p, t, t->turns) to_tile(tile + p.slot, p.row < (uint64_t)t->rows ? load(v, (int64_t)p.row) : zero());
+    } else {
+        UNROLL_TURNS
+        FOR_TURNS(p, t, ON_GPU ? 1 << GPU_CELL_BITS : t->turns) start_copy(tile + (uint32_t)p.slot, v + p.row);
+        await_copies();
+    }
+    crew_sync();
+}
+
+RITZ_INLINE void store_tile(const tiling *t, place p, bool is_padded, const tile_entry *tile, scalar *v)
+{
+    if (is_padded) {
+        FOR_TURNS(p, t, t->turns)
+            if (p.row < (uint64_t)t->rows) store(v, (int64_t)p.row, from_tile(tile + p.slot));
+    } else {
+        UNROLL_TURNS
+        FOR_TURNS(p, t, ON_GPU ? 1 << GPU_CELL_BITS : t->turns)
+            store(v, (int64_t)p.row, from_tile(tile + (uint32_t)p.slot));
+    }
+}
+
 RITZ_INLINE void run_part(const pass_args *a, int64_t part, const char *program, tile_entry *tile, const ledger *l)
 {
     const tiling *t = &a->over;
-    const int turns = ON_GPU ? 1 << GPU_CELL_BITS : (int)t->turns;
+    const bool is_padded = ON_GPU && !(t->rows >> a->tile_bits);
+    const place first = first_place(t);
     scalar *v = column(a->state, l->member);
     uint64_t base = deposit((uint64_t)part, t->outside);
     for (int64_t number = part; number < t->tiles; number += t->parts, base = next_base(t, base)) {
-        start_loading(t, turns, in_tile(first_place(t), base), v, tile);
-        await_copies();
-        crew_sync();
-        if (ON_GPU && number + t->parts < t->tiles) {
-            place p = in_tile(first_place(t), next_base(t, base));
-            FOR_TURNS(p, t, turns) prefetch(v + p.row);
-        }
-        for (const char *at = program; at < program + a->stage_bytes; at += ((const stage *)at)->bytes)
-            run_stage(a, (const stage *)at, number, tile, l);
-        if (!a->changes_state) continue;
-        place p = in_tile(first_place(t), base);
-        FOR_TURNS(p, t, turns)
-            if (!ON_GPU || p.row < (uint64_t)t->rows) store(v, (int64_t)p.row, from_tile(tile + (uint32_t)p.slot));
+        load_tile(t, in_tile(first, base), is_padded, v, tile);
+        forerunner f = {v, in_tile(first, next_base(t, base)), number + t->parts < t->tiles ? 0 : t->turns};
+        for (uint32_t at = 0; ((const stage *)(program + at))->bytes; at += ((const stage *)(program + at))->bytes)
+            run_stage(a, program, at, number, tile, l, &f);
+        if (a->changes_state) store_tile(t, in_tile(first, base), is_padded, tile, v);
     }
 }
 

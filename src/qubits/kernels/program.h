@@ -10,10 +10,10 @@
 
 enum { GPU_CELL_BITS = 4, MOST_CELL_BITS = 6, MOST_HAND_BITS = 12 };
 
-typedef struct stage {
-    uint32_t hands[MOST_HAND_BITS]; /* for each bit of a hand's number: its position, and above 16 bits its slot */
+typedef struct __attribute__((aligned(16))) stage {
+    uint16_t zero, bytes;           /* with the instructions */
     uint16_t cells[MOST_CELL_BITS]; /* for each bit of a cell's number, its slot */
-    uint32_t bytes;                 /* with the instructions */
+    uint32_t hands[MOST_HAND_BITS]; /* for each bit of a hand's number: its position, and above 16 bits its slot */
 } stage;
 
 /* A set of cells has a bit for each. This is the set of those whose number has bit j. */
@@ -28,18 +28,22 @@ BITS_INLINE uint64_t cells_with(int j)
 }
 
 typedef enum opcode {
-    /* A hand that fails the condition skips these. A matrix follows by rows, or cos and sin of half an angle. */
+    /* These have no condition. A matrix follows by rows, or two of them, for the even and the odd parity. */
     MIX_REAL,
     MIX_COMPLEX,
-    MIX_CONTROLLED, /* on one target, in only some cells */
-    MIX_WIDE,       /* on three or four */
+    MULTIPLEX,      /* of two targets it mixes the lower, and the other is the parity */
+    MULTIPLEX_HIGH, /* the other way round */
+    SWAP_LANES,     /* the target trades places with bit extra of the lane */
+
+    /* A matrix follows, or cos and sin of half an angle. */
+    MIX_CONTROLLED,
+    MIX_WIDE, /* on three or four targets */
     EXCHANGE,
     TURN_REAL, /* by a Pauli string with an odd number of Y */
     TURN_IMAGINARY,
-    PHASES,     /* extra phase_terms follow */
-    SWAP_LANES, /* the target trades places with bit extra of the lane */
+    PHASES, /* extra phase_terms follow */
 
-    /* Every hand runs these. Those that sum add to the sum numbered extra. */
+    /* Those that sum add to the sum numbered extra. */
     WEIGH,    /* two sums: the weights inside and outside the condition */
     COLLAPSE, /* a question follows; extra is one more than the number of its weights, or zero for an earlier pass's */
     SLOPE_REAL,
@@ -47,9 +51,10 @@ typedef enum opcode {
 } opcode;
 
 typedef struct __attribute__((aligned(16))) instruction {
-    uint8_t targets, code; /* targets are bits of a cell's number */
-    uint16_t bytes;        /* with what follows */
-    uint32_t extra;
+    /* Its bytes, with what follows, above 16 bits. Below, the opcode, and in four bits the targets, or for a CPU their
+     * count. Those 16 bits are zero in whatever follows a stage. */
+    uint32_t head;
+    uint16_t targets, extra; /* targets are bits of a cell's number */
     uint64_t live;        /* a bit for each cell that meets the condition; of cells that mix, for the first alone */
     uint64_t mask, value; /* the rest of the condition: index & mask == value */
     uint64_t parity, odd; /* a sign changes with the parity of index & parity, and in the odd cells */

@@ -134,7 +134,7 @@ RITZ_INLINE uint64_t next_base(const tiling *t, uint64_t base)
     return add_within(base, t->base_step, t->outside);
 }
 
-/* Moves the place p through this thread's packs. On a GPU turns should be a constant, so that the loop unrolls. */
+/* Moves the place p through this thread's packs. */
 #if ON_GPU
 #define UNROLL_TURNS UNROLL
 #else
@@ -142,20 +142,8 @@ RITZ_INLINE uint64_t next_base(const tiling *t, uint64_t base)
 #endif
 /* NOLINTBEGIN(bugprone-macro-parentheses): p is a name */
 #define FOR_TURNS(p, t, turns) \
-    UNROLL_TURNS               \
     for (int turn = 0; turn < (turns); p = moved_by(p, (t)->moves[(t)->crew_bits + lowest_bit(++turn)]))
 /* NOLINTEND(bugprone-macro-parentheses) */
-
-/* The tile is whole after await_copies and crew_sync. */
-RITZ_INLINE void start_loading(const tiling *t, int turns, place p, const scalar *v, tile_entry *tile)
-{
-    FOR_TURNS(p, t, turns) {
-        if (!ON_GPU || p.row < (uint64_t)t->rows)
-            start_copy(tile + (uint32_t)p.slot, v + p.row);
-        else
-            to_tile(tile + (uint32_t)p.slot, zero());
-    }
-}
 
 #endif
 #endif
