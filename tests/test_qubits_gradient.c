@@ -122,6 +122,17 @@ static void inputs_in_formulas_get_the_chain_rule(fixture *f)
     for (int i = 0; i < 2; i++) EXPECT_AT_MOST(fabs(gradient[i] / huge + inputs[1 - i] * sin(0.7 * 1.3)), 8 * f->eps);
 }
 
+static void an_angle_without_a_derivative_is_refused(fixture *f)
+{
+    ritz_circuit *circuit;
+    EXPECT_OK(ritz_circuit_parse(f->ctx, "input float a; qubit q;\nry(sqrt(a)) q;", &circuit));
+    own(circuit, release_circuit);
+    ritz_pauli_sum *Z = pauli_sum_of(f, (term_list){1, 1, &(ritz_pauli_term){1, {.z = 1}}});
+    ritz_qubits *q = new_qubits(f, 1, (ritz_qubits_options){0});
+    double gradient;
+    expect_message(f, ritz_circuit_gradient(circuit, &(double){0}, q, Z, NULL, &gradient), "line 2");
+}
+
 static void what_cannot_be_undone_is_refused(fixture *f)
 {
     const ansatz a = random_ansatz(f, 3, PARAMETERS);
@@ -142,6 +153,7 @@ int main(void)
         TEST(gradients_match_differences, COMPLEX_TYPES),
         TEST(gradients_add_up_over_passes_and_tiles, COMPLEX_TYPES),
         TEST(inputs_in_formulas_get_the_chain_rule, COMPLEX_TYPES),
+        TEST(an_angle_without_a_derivative_is_refused, COMPLEX_TYPES),
         TEST(what_cannot_be_undone_is_refused, COMPLEX_TYPES),
     };
     return run_suite(EVERY_BUILD, tests, COUNT(tests));

@@ -189,6 +189,30 @@ static void measurements_follow_borns_rule_and_their_seed(fixture *f)
     }
 }
 
+static void many_qubits_are_measured_in_a_few_passes(fixture *f)
+{
+    enum { QUBITS = 14, RUNS = 60 };
+    const uint64_t measured = RITZ_QUBIT(QUBITS - 1) - 1;
+    ritz_qubits *q = new_qubits(f, QUBITS, (ritz_qubits_options){0});
+    int ones = 0;
+    for (int run = 0; run < RUNS; run++) {
+        EXPECT_OK(ritz_qubits_set_basis(q, 0));
+        apply(q, (ritz_gate){RITZ_GATE_RY, {0}, .angles = {2 * asin(sqrt(0.3))}});
+        for (int j = 1; j < QUBITS; j++) apply(q, (ritz_gate){RITZ_GATE_X, {j}, .controls = 1});
+        EXPECT_OK(ritz_qubits_synchronize(q));
+        ritz_profile_reset(f->ctx, false);
+        uint64_t outcome;
+        EXPECT_OK(ritz_qubits_measure(q, measured, &outcome));
+        EXPECT_AT_MOST(ritz_profile_read(f->ctx).launches, QUBITS - 2);
+        EXPECT(outcome == 0 || outcome == measured);
+        ritz_complex left;
+        EXPECT_OK(ritz_qubits_read(q, 0, outcome ? (int64_t)RITZ_QUBIT(QUBITS) - 1 : 0, 1, &left));
+        EXPECT_AT_MOST(fabs(left.re - 1), 4 * f->eps);
+        ones += outcome != 0;
+    }
+    EXPECT_AT_MOST(fabs(ones - 0.3 * RUNS), 4 * sqrt(RUNS * 0.3 * 0.7));
+}
+
 static void a_reset_leaves_the_partner_of_a_bell_pair_mixed(fixture *f)
 {
     for (int density = 0; density < 2; density++) {
@@ -284,6 +308,7 @@ int main(void)
         TEST(a_wrapped_block_gets_every_gate_and_nothing_else, COMPLEX_TYPES),
         TEST(projections_and_measurements_collapse_the_state, COMPLEX_TYPES),
         TEST(measurements_follow_borns_rule_and_their_seed, COMPLEX_TYPES),
+        TEST(many_qubits_are_measured_in_a_few_passes, COMPLEX_TYPES),
         TEST(a_reset_leaves_the_partner_of_a_bell_pair_mixed, COMPLEX_TYPES),
         TEST(an_impossible_projection_is_named_and_skipped, COMPLEX_TYPES),
         TEST(no_call_allocates_or_copies_its_qubits, COMPLEX_TYPES),

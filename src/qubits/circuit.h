@@ -88,13 +88,6 @@ bool check_complete(ritz_context *ctx, const ritz_circuit *circuit);
 bool check_parameters(ritz_context *ctx, const ritz_circuit *circuit, const double *parameters, int64_t sets);
 bool check_run(const ritz_circuit *circuit, const double *parameters, const ritz_qubits *q);
 
-/* Makes the failure of a public call that of the call around it. True if neither has failed. */
-static inline bool adopt(ritz_context *ctx, ritz_status status)
-{
-    if (status != RITZ_OK) fail(ctx, status, "%s", ctx->message);
-    return !failed(ctx);
-}
-
 /* Classical bits are 0, 1, or HELD plus the qubit whose measurement would tell. */
 enum { HELD = 2 };
 

@@ -103,15 +103,18 @@ const double *extend_parameters(ritz_context *ctx, const ritz_circuit *circuit, 
     return extended;
 }
 
-void pull_back(const ritz_circuit *circuit, const double *extended, double *slopes, int64_t sets, double *gradients)
+void pull_back(ritz_context *ctx, const ritz_circuit *circuit, const double *extended, double *slopes, int64_t sets,
+               double *gradients)
 {
     const int given = circuit->info.parameters, count = extended_count(circuit);
     for (int64_t m = 0; m < sets && given; m++, extended += count, slopes += count) {
         for (int k = count; k-- > given;) {
             const formula *f = &circuit->formulas.at[k - given];
-            if (slopes[k] == 0) continue;
             const partials d = differentiate(f->does, value_in(circuit, f->a, extended),
                                              value_in(circuit, f->b, extended), extended[k]);
+            if ((f->a.factor != 0 && !isfinite(d.by_a)) || (f->b.factor != 0 && !isfinite(d.by_b)))
+                fail(ctx, RITZ_NOT_FINITE, "line %d: an angle has no derivative at these values of the inputs",
+                     f->line);
             if (f->a.factor != 0) slopes[extended_place(circuit, f->a.parameter)] += slopes[k] * d.by_a * f->a.factor;
             if (f->b.factor != 0) slopes[extended_place(circuit, f->b.parameter)] += slopes[k] * d.by_b * f->b.factor;
         }

@@ -47,6 +47,7 @@ int extended_place(const ritz_circuit *circuit, int parameter);
 const double *extend_parameters(ritz_context *ctx, const ritz_circuit *circuit, const double *parameters, int64_t sets);
 
 /* The chain rule: from derivatives by the extended sets, which it destroys, to those by the caller's parameters. */
-void pull_back(const ritz_circuit *circuit, const double *extended, double *slopes, int64_t sets, double *gradients);
+void pull_back(ritz_context *ctx, const ritz_circuit *circuit, const double *extended, double *slopes, int64_t sets,
+               double *gradients);
 
 #endif

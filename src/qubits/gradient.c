@@ -58,7 +58,7 @@ static void gather(ritz_context *ctx, const adjoint *a, const double *results, d
         for (int64_t s = 0; s < a->log.count; s++)
             slopes[m * count + a->log.whose[s].parameter] += unit * a->log.whose[s].factor * sums[s];
     }
-    pull_back(a->circuit, a->parameters, slopes, batch, gradients);
+    pull_back(ctx, a->circuit, a->parameters, slopes, batch, gradients);
 }
 
 static void differentiate(adjoint *a, const ritz_qubits *start, ritz_pauli_sum *H, double *energies, double *gradients)

@@ -42,7 +42,7 @@ ritz_status ritz_qubits_inner_product(ritz_qubits *a, ritz_qubits *b, ritz_compl
 {
     if (!a) return RITZ_INVALID_ARGUMENT;
     ritz_context *ctx = a->ctx;
-    if (begin_result(a, "inner_product") && check_pair(a, b) && REQUIRE(ctx, products, "products is NULL") &&
+    if (begin_result(a, "qubits_inner_product") && check_pair(a, b) && REQUIRE(ctx, products, "products is NULL") &&
         bring_up_to_date(b)) {
         phase(ctx, "readout");
         const ritz_qubits *widest = a->state.cols > 1 ? a : b;

@@ -173,7 +173,7 @@ ritz_status ritz_qubits_likeliest(ritz_qubits *q, uint64_t qubits, int64_t count
 {
     if (!q) return RITZ_INVALID_ARGUMENT;
     ritz_context *ctx = q->ctx;
-    if (begin_result(q, "likeliest") && check_qubits(ctx, qubits, q->qubits) &&
+    if (begin_result(q, "qubits_likeliest") && check_qubits(ctx, qubits, q->qubits) &&
         REQUIRE(ctx, count >= 0 && (uint64_t)count <= bit(count_bits(qubits)),
                 "count is %" PRId64 ", but %d qubits have %" PRIu64 " outcomes", count, count_bits(qubits),
                 bit(count_bits(qubits))) &&

@@ -3,7 +3,6 @@
 #include "linalg/columnwise.h"
 #include "qubits/gate.h"
 #include "qubits/kernels/states.h"
-#include "qubits/passes.h"
 #include "qubits/queue.h"
 #include "runtime/feed.h"
 
@@ -11,6 +10,8 @@
 
 #include <stdio.h>
 #include <string.h>
+
+enum { FEW_ROWS = 1 << 12 }; /* the same on all devices, so that a seed gives the same outcomes */
 
 void clear_verdicts(ritz_qubits *q)
 {
@@ -57,9 +58,9 @@ static double least_probability(const ritz_qubits *q)
     return q->density ? noise : noise * noise;
 }
 
-static void queue_question(ritz_qubits *q, uint64_t qubits, uint64_t outcome, uint64_t draw)
+static void queue_question(ritz_qubits *q, uint64_t qubits, uint64_t outcome, uint64_t draw, double least)
 {
-    const question asked = {q->questions, qubits, outcome, q->seed, draw, least_probability(q)};
+    const question asked = {q->questions, qubits, outcome, q->seed, draw, least};
     number numbers[sizeof asked / sizeof(number)];
     memcpy(numbers, &asked, sizeof asked);
     if (q->density) {
@@ -76,13 +77,27 @@ static void queue_question(ritz_qubits *q, uint64_t qubits, uint64_t outcome, ui
     q->has_verdicts = true;
 }
 
+static void queue_measurement(ritz_qubits *q, int j)
+{
+    queue_question(q, bit(j), 0, ++q->draws, 0);
+}
+
 ritz_status ritz_qubits_project(ritz_qubits *q, uint64_t qubits, uint64_t outcome)
 {
     if (!q) return RITZ_INVALID_ARGUMENT;
     begin_call(q->ctx, "qubits_project");
     q->questions++;
-    if (check_outcome(q, qubits, outcome) && host_may_act(q->ctx)) queue_question(q, qubits, outcome, 0);
+    if (check_outcome(q, qubits, outcome) && host_may_act(q->ctx))
+        queue_question(q, qubits, outcome, 0, least_probability(q));
     return end_queued(q);
+}
+
+/* Measuring takes a pass for each qubit, where a shot and its projection take three for all. */
+static void measure_by_a_shot(ritz_qubits *q, uint64_t qubits, uint64_t *outcome)
+{
+    const uint64_t golden_ratio = 0x9e3779b97f4a7c15; /* keeps the draws of neighbouring seeds apart */
+    if (adopt(q->ctx, ritz_qubits_sample(q, qubits, 1, q->seed + golden_ratio * ++q->draws, outcome)))
+        queue_question(q, qubits, *outcome, 0, 0);
 }
 
 ritz_status ritz_qubits_measure(ritz_qubits *q, uint64_t qubits, uint64_t *outcomes)
@@ -96,7 +111,11 @@ ritz_status ritz_qubits_measure(ritz_qubits *q, uint64_t qubits, uint64_t *outco
         (q->has_verdicts && !bring_up_to_date(q)))
         return end_call(ctx);
 
-    FOR_BITS(j, qubits) queue_question(q, bit((int)j), 0, ++q->draws);
+    if (q->state.cols == 1 && q->state.rows > FEW_ROWS && count_bits(qubits) > 2) {
+        measure_by_a_shot(q, qubits, outcomes);
+        return end_queued(q);
+    }
+    FOR_BITS(j, qubits) queue_measurement(q, (int)j);
     if (bring_up_to_date(q))
         for (int64_t m = 0; m < q->state.cols; m++) outcomes[m] = qubits ? q->verdicts_seen[m].measured & qubits : 0;
     return end_call(ctx);
@@ -112,7 +131,7 @@ ritz_status ritz_qubits_reset(ritz_qubits *q, uint64_t qubits)
         if (q->density) {
             queue_channel(q, &(ritz_gate){RITZ_CHANNEL_DAMPING, {(int)j}, .probability = 1});
         } else {
-            queue_question(q, bit((int)j), 0, ++q->draws);
+            queue_measurement(q, (int)j);
             enqueue(q, &(operation){MATRIX, .targets = bit((int)j), .numbers = lowering});
         }
     }

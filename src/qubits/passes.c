@@ -59,7 +59,7 @@ void prepare_passes(ritz_qubits *q, slope_log *slopes)
     memset(&w->args, 0, sizeof w->args);
 }
 
-bool fits_one_tile(const ritz_qubits *q)
+static bool fits_one_tile(const ritz_qubits *q)
 {
     return q->passes->program.shape.bits >= state_bits(q);
 }

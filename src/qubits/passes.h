@@ -16,8 +16,6 @@ typedef struct slope_log {
  * the register's highest bit for the one that tells the two states of the adjoint method apart. */
 void prepare_passes(ritz_qubits *q, slope_log *slopes);
 
-bool fits_one_tile(const ritz_qubits *q);
-
 void run_passes(ritz_qubits *q, const operation *operations, int count);
 
 #endif

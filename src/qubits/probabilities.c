@@ -24,7 +24,7 @@ ritz_status ritz_qubits_probability(ritz_qubits *q, uint64_t qubits, uint64_t ou
 {
     if (!q) return RITZ_INVALID_ARGUMENT;
     ritz_context *ctx = q->ctx;
-    if (begin_result(q, "probability") && check_outcome(q, qubits, outcome) &&
+    if (begin_result(q, "qubits_probability") && check_outcome(q, qubits, outcome) &&
         REQUIRE(ctx, probabilities, "probabilities is NULL")) {
         phase(ctx, "readout");
         sum_probability(q, qubits, outcome);
@@ -46,7 +46,7 @@ ritz_status ritz_qubits_probabilities(ritz_qubits *q, uint64_t qubits, double *p
 {
     if (!q) return RITZ_INVALID_ARGUMENT;
     ritz_context *ctx = q->ctx;
-    if (begin_result(q, "probabilities") && check_qubits(ctx, qubits, q->qubits) &&
+    if (begin_result(q, "qubits_probabilities") && check_qubits(ctx, qubits, q->qubits) &&
         REQUIRE(ctx, probabilities, "probabilities is NULL")) {
         phase(ctx, "readout");
         fetch_marginals(ctx, weights_of(q), qubits, probabilities);

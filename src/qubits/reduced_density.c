@@ -83,7 +83,7 @@ ritz_status ritz_qubits_reduced_density(ritz_qubits *q, uint64_t qubits, ritz_co
     if (!q) return RITZ_INVALID_ARGUMENT;
     ritz_context *ctx = q->ctx;
     const int count = count_bits(qubits);
-    if (begin_result(q, "reduced_density") && check_qubits(ctx, qubits, q->qubits) &&
+    if (begin_result(q, "qubits_reduced_density") && check_qubits(ctx, qubits, q->qubits) &&
         REQUIRE(ctx, count <= MOST_KEPT, "no memory holds the density matrix of %d qubits", count) &&
         REQUIRE(ctx, matrices, "matrices is NULL")) {
         phase(ctx, "readout");

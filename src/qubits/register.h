@@ -57,6 +57,13 @@ bool bring_up_to_date(ritz_qubits *q);
 /* Ends a call that has queued work, and runs that at once if a view lives. */
 ritz_status end_queued(ritz_qubits *q);
 
+/* Makes the failure of a public call that of the call around it. True if neither has failed. */
+static inline bool adopt(ritz_context *ctx, ritz_status status)
+{
+    if (status != RITZ_OK) fail(ctx, status, "%s", ctx->message);
+    return !failed(ctx);
+}
+
 /* These fail the call, naming the qubit, and return false if they find a fault or the call has failed already. */
 bool check_qubits(ritz_context *ctx, uint64_t qubits, int count);
 bool check_outcome(const ritz_qubits *q, uint64_t qubits, uint64_t outcome);

@@ -62,7 +62,7 @@ ritz_status ritz_qubits_sample(ritz_qubits *q, uint64_t qubits, int64_t shots, u
 {
     if (!q) return RITZ_INVALID_ARGUMENT;
     ritz_context *ctx = q->ctx;
-    if (begin_result(q, "sample") && check_qubits(ctx, qubits, q->qubits) &&
+    if (begin_result(q, "qubits_sample") && check_qubits(ctx, qubits, q->qubits) &&
         REQUIRE(ctx, shots >= 0, "the number of shots is %" PRId64, shots) && shots > 0 &&
         REQUIRE(ctx, outcomes, "outcomes is NULL")) {
         phase(ctx, "readout");
