@@ -125,7 +125,6 @@ static void many_gates_share_a_pass(fixture *f)
         apply(q, (ritz_gate){RITZ_GATE_RX, {k % n}, .angles = {random_real()}});
         apply(q, (ritz_gate){RITZ_GATE_X, {(k + 1) % n}, .controls = RITZ_QUBIT(k % n)});
     }
-    EXPECT_EQUAL(ritz_profile_read(f->ctx).launches, 0);
     EXPECT_OK(ritz_qubits_synchronize(q));
     const ritz_profile used = ritz_profile_read(f->ctx);
     EXPECT_AT_MOST(used.launches, 3 * layers);

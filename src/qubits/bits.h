@@ -22,9 +22,16 @@ BITS_INLINE uint64_t low_bits(int count)
     return count < 64 ? bit(count) - 1 : ~(uint64_t)0;
 }
 
+/* Baseline x86-64 has no instruction for it, and the builtin would be a call. */
 BITS_INLINE int count_bits(uint64_t mask)
 {
-    return BUILT_IN(__builtin_popcountll(mask), __popcll(mask));
+#ifdef __CUDACC__
+    return __popcll(mask);
+#else
+    const uint64_t twos = mask - (mask >> 1 & 0x5555555555555555);
+    const uint64_t fours = (twos & 0x3333333333333333) + (twos >> 2 & 0x3333333333333333);
+    return (int)(((fours + (fours >> 4)) & 0x0f0f0f0f0f0f0f0f) * 0x0101010101010101 >> 56);
+#endif
 }
 
 BITS_INLINE int parity_of(uint64_t mask)

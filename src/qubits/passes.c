@@ -7,6 +7,10 @@
 
 #include <string.h>
 
+/* A GPU gets several times the crews that it holds, so that those on one multiprocessor fall out of step, and one
+ * computes while another waits. */
+enum { WAVES = 6 };
+
 typedef struct pass_work {
     slope_log *slopes;
     char *rooms, *long_program; /* on the device; a GPU's rooms are its shared memory */
@@ -41,7 +45,8 @@ static int64_t crew_count(const ritz_qubits *q, const tile_shape *shape)
 void prepare_passes(ritz_qubits *q, slope_log *slopes)
 {
     ritz_context *ctx = q->ctx;
-    const tile_shape shape = shape_tiles(ctx, q->state.type, state_bits(q), MOST_MIXED);
+    tile_shape shape = shape_tiles(ctx, q->state.type, state_bits(q), MOST_MIXED);
+    if (ctx->device.is_gpu) shape.workers *= WAVES;
     const int64_t parts = part_count(q, &shape);
     pass_work *w = q->passes = take_for(q, HOST_MEMORY, 1, sizeof *w);
     if (!w) return;
@@ -87,6 +92,7 @@ static void launch_pass(ritz_qubits *q, program *p)
     a->room = (workroom){w->rooms, room_bytes(q, &p->shape, bytes, p->sums)};
     a->state = view_of(q->state);
     a->over = tile_state(&p->shape, state_bits(q), directions, p->tile);
+    if (ctx->device.is_gpu) reorder_tile(&a->over, &p->shape, directions, p->order);
     a->members = q->state.cols;
     a->crews = crew_count(q, &p->shape);
     a->tile_bits = p->shape.bits;

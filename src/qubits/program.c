@@ -7,7 +7,7 @@ enum { ALIGNMENT = 16 };
 void begin_program(program *p, uint64_t tile, int state_bits, int room)
 {
     p->tile = tile;
-    p->room = room - ALIGNMENT;
+    p->room = room - ALIGNMENT - (int)sizeof(stage);
     p->stage_bytes = p->instructions = p->binding_count = p->sums = 0;
     p->changes_state = p->ends_in_weighing = false;
     int next = 0;
@@ -164,7 +164,7 @@ static uint16_t slot_for(const program *p, uint64_t j)
 }
 
 /* The first bits of a hand's number go to different banks, so that neighbouring threads do not meet in one. */
-static void deal_hands(const program *p, stage *s, uint64_t bits)
+static void deal_hands(program *p, stage *s, uint64_t bits)
 {
     int count = 0;
     for (int sweep = 0; sweep < 2; sweep++) {
@@ -174,6 +174,7 @@ static void deal_hands(const program *p, stage *s, uint64_t bits)
             if (sweep == 0 && (bank & banks_used)) continue;
             banks_used |= bank;
             bits &= ~bit((int)j);
+            p->order[count] = p->places[j];
             s->hands[count++] = (uint32_t)bit(p->places[j]) | slot << 16;
         }
     }
@@ -181,7 +182,7 @@ static void deal_hands(const program *p, stage *s, uint64_t bits)
 
 /* The chosen bits keep their order, as a matrix needs, and others fill the cells up. A chosen bit that picks a lane
  * will trade places with a stand-in. */
-static dealing deal(const program *p, stage *s, uint64_t chosen)
+static dealing deal(program *p, stage *s, uint64_t chosen)
 {
     const uint64_t lanes = low_bits(p->shape.lane_bits);
     uint64_t spare = p->tile & ~lanes & ~chosen;
@@ -193,6 +194,7 @@ static dealing deal(const program *p, stage *s, uint64_t chosen)
     FOR_BITS(j, d.in_cells) {
         const int held = bit((int)j) & lanes ? highest_bit(spare) : (int)j;
         spare &= ~bit(held);
+        p->order[p->shape.bits - p->shape.lane_bits - p->cell_bits + cell_bit] = p->places[held];
         s->cells[cell_bit] = slot_for(p, held);
         d.places[held] = p->places[j];
         d.places[j] = cell_bit++;
@@ -205,7 +207,9 @@ static void add_lane_swaps(program *p, const dealing *d)
 {
     FOR_BITS(j, d->in_cells & low_bits(p->shape.lane_bits)) {
         instruction *i = reserve(p, sizeof *i);
-        *i = (instruction){.targets = (uint16_t)bit(d->places[j]), .extra = (uint16_t)j, .live = d->all_cells & ~cells_with(d->places[j])};
+        *i = (instruction){.targets = (uint16_t)bit(d->places[j]),
+                           .extra = (uint16_t)j,
+                           .live = d->all_cells & ~cells_with(d->places[j])};
         close_instruction(p, i, SWAP_LANES);
     }
 }
@@ -213,27 +217,31 @@ static void add_lane_swaps(program *p, const dealing *d)
 void add_stage(program *p, const operation **operations, int count)
 {
     uint64_t chosen = 0;
+    bool has_wide = false;
     for (int k = 0; k < count; k++) {
         chosen |= operations[k]->targets;
+        has_wide |= operations[k]->kind == MATRIX && count_bits(operations[k]->targets) > 2;
+        p->ends_in_weighing = operations[k]->kind == WEIGHING;
         p->room -= size_in_program(operations[k]);
         p->changes_state |= operations[k]->kind != WEIGHING && operations[k]->kind != SLOPE;
     }
     p->room -= frame_bytes(count_bits(chosen & low_bits(p->shape.lane_bits)));
-    p->ends_in_weighing = operations[count - 1]->kind == WEIGHING;
 
-    stage *s = memset(reserve(p, sizeof *s), 0, sizeof *s);
-    const dealing d = deal(p, s, chosen);
+    p->last = memset(reserve(p, sizeof(stage)), 0, sizeof(stage));
+    const dealing d = deal(p, p->last, chosen);
+    p->can_leave = !has_wide && !(d.in_cells & low_bits(p->shape.bank_bits));
     add_lane_swaps(p, &d);
     for (int k = 0; k < count; k++) {
         if (operations[k] && operations[k]->kind == PHASE) add_phases(p, &d, operations + k, operations + count);
         if (operations[k]) add_instruction(p, &d, operations[k]);
     }
     add_lane_swaps(p, &d);
-    s->bytes = (uint16_t)(p->bytes + p->stage_bytes - (char *)s);
 }
 
 int end_program(program *p)
 {
+    if (p->shape.crew_bits && !p->can_leave) add_stage(p, NULL, 0);
+    p->last->is_last = true;
     memset(reserve(p, ALIGNMENT), 0, ALIGNMENT);
     const size_t bytes = p->binding_count * sizeof(binding);
     memcpy(p->bytes + p->stage_bytes, p->bindings, bytes);

@@ -15,6 +15,10 @@ typedef struct program {
     uint64_t tile;      /* the bits of the state that are in it */
     uint8_t places[64]; /* of the state's bits in an index */
 
+    stage *last;                   /* so far */
+    uint8_t order[MOST_TILE_BITS]; /* its positions: those of a hand's number, and then of a cell's */
+    bool can_leave;                /* a GPU can store its hands as they are (kernels/conveyor.h) */
+
     int room, stage_bytes, instructions, binding_count, sums;
     bool changes_state;
     bool ends_in_weighing;   /* whose sums are the last two */

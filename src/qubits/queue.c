@@ -4,14 +4,31 @@
 
 #include <string.h>
 
+enum { PACED_AMPLITUDES = 1 << 19, PACED_OPERATIONS = 80 };
+
 /* One operation can ground every floating gate, and then become this many phases. */
 enum { SPARE_OPERATIONS = 2 * MOST_BITS + 32, SPARE_NUMBERS = 8 * MOST_BITS + 512 };
 
-void empty_queue(gate_queue *queue)
+static void forget_operations(gate_queue *queue)
 {
     queue->count = queue->numbers_used = 0;
-    queue->floating = 0;
     memset(queue->last, 0, sizeof queue->last);
+}
+
+/* Where a GPU gets through operations about as fast as the host can queue them, the two work side by side. */
+void open_queue(ritz_qubits *q)
+{
+    const bool keeps_pace = q->ctx->device.is_gpu && q->state.rows * q->state.cols <= PACED_AMPLITUDES;
+    q->queue->enough = keeps_pace ? PACED_OPERATIONS : QUEUE_OPERATIONS - 2 * SPARE_OPERATIONS;
+    q->queue->floating = 0;
+    forget_operations(q->queue);
+}
+
+static void run_grounded(ritz_qubits *q)
+{
+    if (!host_may_act(q->ctx)) return;
+    run_passes(q, q->queue->operations, q->queue->count);
+    forget_operations(q->queue);
 }
 
 /* Without C's care for infinities, which costs more than the product. */
@@ -20,37 +37,45 @@ static number times(number a, number b)
     return CMPLX(creal(a) * creal(b) - cimag(a) * cimag(b), creal(a) * cimag(b) + cimag(a) * creal(b));
 }
 
-/* The operation's entry between two basis states that differ in its targets alone. */
-static number entry_of(const operation *op, uint64_t row, uint64_t column)
+/* The operation as a matrix on one or two bits that include its targets, where all other bits are as in rest. */
+static inline void write_matrix(const operation *op, uint64_t bits, uint64_t rest, int order, number *m)
 {
     static const number minus_i_powers[] = {-I, 1, I, -1}; /* -i i^k */
-    if ((column & op->when.mask) != op->when.value) return row == column;
-    const bool is_odd = parity_of(column & op->parity), flips = (row ^ column) == op->targets;
-    switch (op->kind) {
-    case MATRIX:
-        return op->numbers[extract(row, op->targets) << count_bits(op->targets) | extract(column, op->targets)];
-    case MULTIPLEXED: return op->numbers[4 * is_odd + 2 * !!(row & op->targets) + !!(column & op->targets)];
-    case FLIP: return count_bits(op->targets) == 1 || parity_of(column & op->targets) ? flips : row == column;
-    case PHASE: return is_odd ? conj(*op->numbers) : *op->numbers;
-    default:
-        if (!flips) return row == column ? creal(*op->numbers) : 0;
-        return minus_i_powers[(count_bits(op->targets & op->parity) + 2 * is_odd) % 4] * cimag(*op->numbers);
+    const uint64_t low = bits & -bits, states[] = {rest, rest | low, rest | (bits ^ low), rest | bits};
+    const int flips = (op->targets & low ? 1 : 0) | (op->targets & ~low ? 2 : 0);
+    for (int e = 0; e < order * order; e++) m[e] = 0;
+    for (int c = 0; c < order; c++) {
+        number *diagonal = &m[c * order + c], *across = &m[(c ^ flips) * order + c];
+        const int odd = op->parity ? parity_of(states[c] & op->parity) : 0, own = (c & flips) != 0;
+        switch ((states[c] & op->when.mask) == op->when.value ? op->kind : NOTHING) {
+        case NOTHING: *diagonal = 1; break;
+        case FLIP: *(flips == 3 && c % 3 == 0 ? diagonal : across) = 1; break;
+        case PHASE: *diagonal = odd ? conj(*op->numbers) : *op->numbers; break;
+        case TURN:
+            *diagonal = creal(*op->numbers);
+            *across = minus_i_powers[(count_bits(op->targets & op->parity) + 2 * odd) % 4] * cimag(*op->numbers);
+            break;
+        default:
+            if (flips == 3) {
+                for (int r = 0; r < order; r++) m[r * order + c] = op->numbers[r * order + c];
+            } else {
+                *diagonal = op->numbers[4 * odd + 3 * own];
+                *across = op->numbers[4 * odd + 2 - own];
+            }
+        }
     }
 }
 
-/* m = op m, for a matrix m on one or two bits that include the operation's targets, where other bits are as in rest. */
+/* m = op m, in the same terms. */
 static inline void multiply_into(const operation *op, uint64_t bits, uint64_t rest, int order, number *m)
 {
-    const uint64_t low = bits & -bits, states[] = {rest, rest | low, rest | (bits ^ low), rest | bits};
-    number product[16];
-    for (int i = 0; i < order; i++) {
-        for (int j = 0; j < order; j++) product[i * order + j] = 0;
-        for (int k = 0; k < order; k++) {
-            const number entry = (states[i] ^ states[k]) & ~op->targets ? 0 : entry_of(op, states[i], states[k]);
-            for (int j = 0; entry != 0 && j < order; j++) product[i * order + j] += times(entry, m[k * order + j]);
-        }
-    }
-    memcpy(m, product, (size_t)order * order * sizeof *m);
+    number left[16], right[16];
+    write_matrix(op, bits, rest, order, left);
+    for (int e = 0; e < order * order; e++) right[e] = m[e], m[e] = 0;
+    for (int i = 0; i < order; i++)
+        for (int k = 0; k < order; k++)
+            for (int j = 0; j < order && (order == 2 || left[i * order + k] != 0); j++)
+                m[i * order + j] += times(left[i * order + k], right[k * order + j]);
 }
 
 static void append(gate_queue *queue, const operation *op)
@@ -156,14 +181,11 @@ static bool can_multiplex(const gate_queue *queue, const operation *op, int j)
 static operation multiplexed(const operation *first, const operation *second, int j, number *blocks)
 {
     const uint64_t selector = (bits_touched(first) | bits_touched(second)) ^ bit(j);
-    number both[2][4];
     for (int odd = 0; odd < 2; odd++) {
-        const uint64_t rest = odd ? selector : 0;
-        for (int e = 0; e < 4; e++)
-            both[odd][e] = first->targets || e % 3 == 0 ? entry_of(first, rest | (e & 2 ? bit(j) : 0), rest | (e & 1 ? bit(j) : 0)) : 0;
-        multiply_into(second, bit(j), rest, 2, both[odd]);
+        write_matrix(first, bit(j), odd ? selector : 0, 2, blocks + 4 * odd);
+        multiply_into(second, bit(j), odd ? selector : 0, 2, blocks + 4 * odd);
     }
-    return (operation){MULTIPLEXED, bit(j), selector, .numbers = memcpy(blocks, both, sizeof both)};
+    return (operation){MULTIPLEXED, bit(j), selector, .numbers = blocks};
 }
 
 /* Puts the floating gates on these bits into the queue, or into the operation before them where that costs nothing. */
@@ -185,10 +207,11 @@ static void ground(gate_queue *queue, uint64_t bits)
 
 static void float_single(gate_queue *queue, const operation *op, int j)
 {
-    number *m = queue->singles[j];
-    if (!(queue->floating & bit(j))) m[0] = m[3] = 1, m[1] = m[2] = 0;
+    if (queue->floating & bit(j))
+        multiply_into(op, bit(j), 0, 2, queue->singles[j]);
+    else
+        write_matrix(op, bit(j), 0, 2, queue->singles[j]);
     queue->floating |= bit(j);
-    multiply_into(op, bit(j), 0, 2, m);
 }
 
 /* Two operations in a row on one pair cost about as much as a dense matrix, which then absorbs all around it. */
@@ -231,9 +254,7 @@ static bool fuse_single(gate_queue *queue, const operation *op, uint64_t pair)
 void enqueue(ritz_qubits *q, const operation *op)
 {
     gate_queue *queue = q->queue;
-    if (queue->count > QUEUE_OPERATIONS - 2 * SPARE_OPERATIONS ||
-        queue->numbers_used > QUEUE_NUMBERS - 2 * SPARE_NUMBERS)
-        run_queue(q);
+    if (queue->count > queue->enough || queue->numbers_used > QUEUE_NUMBERS - 2 * SPARE_NUMBERS) run_grounded(q);
     if (failed(q->ctx)) return;
 
     const uint64_t bits = bits_touched(op);
@@ -251,8 +272,7 @@ void run_queue(ritz_qubits *q)
     gate_queue *queue = q->queue;
     if (!(queue->count || queue->floating) || !host_may_act(q->ctx)) return;
     ground(queue, queue->floating);
-    run_passes(q, queue->operations, queue->count);
-    empty_queue(queue);
+    run_grounded(q);
 }
 
 void run_queue_regardless(ritz_qubits *q)

@@ -9,6 +9,7 @@ enum { QUEUE_OPERATIONS = 4096, QUEUE_NUMBERS = 32768 };
 
 typedef struct gate_queue {
     int count, numbers_used;
+    int enough; /* more operations than this are run */
     /* Gates on one bit alone are multiplied up here, and join the queue only when another operation needs that bit.
      * That also keeps each beside the operation that will bring its bit into a tile. */
     uint64_t floating;
@@ -18,7 +19,7 @@ typedef struct gate_queue {
     __attribute__((aligned(16))) number numbers[QUEUE_NUMBERS];
 } gate_queue;
 
-void empty_queue(gate_queue *queue);
+void open_queue(ritz_qubits *q);
 
 /* Copies the operation and its numbers. A full queue is run first. */
 void enqueue(ritz_qubits *q, const operation *op);

@@ -27,7 +27,7 @@ ritz_qubits *new_register(ritz_context *ctx, ritz_block state, bool density, str
     q->posted = take_for(q, MAPPED_MEMORY, MOST_POSTED, sizeof *q->posted);
     prepare_passes(q, slopes);
     if (failed(ctx)) return NULL;
-    empty_queue(q->queue);
+    open_queue(q);
     return q;
 }
 

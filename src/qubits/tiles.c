@@ -75,12 +75,18 @@ tiling tile_state(const tile_shape *shape, int state_bits, const uint64_t *direc
                 .outside = outside};
     t.parts = min64(t.tiles, shape->workers);
     t.base_step = deposit((uint64_t)t.parts, outside);
-    for (int j = 0; j < shape->bits - shape->lane_bits; j++) {
-        const place carried = j > shape->crew_bits ? t.moves[j - 1] : (place){0};
-        t.moves[j].row = carried.row ^ directions[shape->lane_bits + j];
-        t.moves[j].slot = carried.slot ^ slot_of(shape, bit(shape->lane_bits + j));
-    }
+    reorder_tile(&t, shape, directions, NULL);
     return t;
+}
+
+void reorder_tile(tiling *t, const tile_shape *shape, const uint64_t *directions, const uint8_t *order)
+{
+    for (int j = 0; j < shape->bits - shape->lane_bits; j++) {
+        const place carried = j > shape->crew_bits ? t->moves[j - 1] : (place){0};
+        const int position = order ? order[j] : shape->lane_bits + j;
+        t->moves[j].row = carried.row ^ directions[position];
+        t->moves[j].slot = carried.slot ^ slot_of(shape, bit(position));
+    }
 }
 
 extent over_tiles(const ritz_context *ctx, const tile_shape *shape, ritz_block x, int64_t crews, workroom room,

@@ -22,6 +22,10 @@ uint64_t slot_of(const tile_shape *shape, uint64_t position);
 /* Direction j must be the only one with the j-th lowest bit of pivots. Those beyond the state's bits are padding. */
 tiling tile_state(const tile_shape *shape, int state_bits, const uint64_t *directions, uint64_t pivots);
 
+/* Deals the tile out anew: bit j of a thread's number, followed by its turn's, is then this bit of the position, or
+ * for NULL the j-th above the lanes. */
+void reorder_tile(tiling *t, const tile_shape *shape, const uint64_t *directions, const uint8_t *order);
+
 /* For a TILE_KERNEL whose crews each have this room, and which does about depth operations for each entry of x. */
 extent over_tiles(const ritz_context *ctx, const tile_shape *shape, ritz_block x, int64_t crews, workroom room,
                   int64_t depth);

@@ -9,14 +9,14 @@
 
 typedef struct KERNEL_SYMBOL(hand) {
     tile_entry *tile;
-    const stage *dealt;
-    uint64_t index; /* of cell 0, in lane 0 */
-    uint32_t slot;
+    uint64_t index;  /* of cell 0, in lane 0 */
+    uint32_t offset; /* in the tile, in bytes, of cell 0 */
 #if ON_GPU
+    uint32_t steps[GPU_CELL_BITS / 2]; /* the slots of the bits of a cell's number, two in each */
     pack cells[1 << GPU_CELL_BITS];
 #else
     uint64_t all;
-    const uint32_t *offsets; /* of the cells' slots, in bytes */
+    uint32_t offsets[1 << MOST_CELL_BITS]; /* from cell 0, by XOR */
 #endif
 } hand;
 
@@ -32,6 +32,12 @@ RITZ_INLINE uint64_t all_cells(const hand *)
     return low_bits(1 << GPU_CELL_BITS);
 }
 
+RITZ_INLINE void open_stage(hand *h, tile_entry *tile, const stage *s, int)
+{
+    h->tile = tile;
+    memcpy(h->steps, s->cells, sizeof h->steps);
+}
+
 /* Hidden from the compiler, which would rather multiply once for each cell. */
 RITZ_INLINE uint32_t bytes_to(uint32_t slot)
 {
@@ -42,9 +48,10 @@ RITZ_INLINE uint32_t bytes_to(uint32_t slot)
 
 RITZ_INLINE tile_entry *home_of(const hand *h, unsigned k)
 {
-    uint32_t offset = bytes_to(h->slot);
+    uint32_t offset = h->offset;
     UNROLL
-    for (int j = 0; j < GPU_CELL_BITS; j++) offset ^= k & 1U << j ? bytes_to(h->dealt->cells[j]) : 0;
+    for (int j = 0; j < GPU_CELL_BITS; j++)
+        offset ^= k & 1U << j ? bytes_to(h->steps[j / 2] >> 16 * (j % 2) & 0xffff) : 0;
     return (tile_entry *)((char *)h->tile + offset);
 }
 
@@ -92,16 +99,18 @@ RITZ_INLINE lanes negated_in(uint64_t set, unsigned k, lanes x)
 #endif
 }
 
-RITZ_INLINE void put_down(const hand *h)
-{
-    tile_entry *homes[1 << GPU_CELL_BITS];
-    FOR_CELLS(k, all_cells(h)) homes[k] = home_of(h, k);
-    FOR_CELLS(k, all_cells(h)) to_tile(homes[k], h->cells[k]);
-}
-
 #else
 
 #define FOR_CELLS(k, set) FOR_BITS(k, set)
+
+RITZ_INLINE void open_stage(hand *h, tile_entry *tile, const stage *s, int cell_bits)
+{
+    h->tile = tile;
+    h->all = low_bits(1 << cell_bits);
+    h->offsets[0] = 0;
+    for (int k = 1; k < 1 << cell_bits; k++)
+        h->offsets[k] = h->offsets[k & (k - 1)] ^ s->cells[lowest_bit(k)] * sizeof(tile_entry);
+}
 
 RITZ_INLINE pack settled(pack x)
 {
@@ -120,7 +129,7 @@ RITZ_INLINE uint64_t all_cells(const hand *h)
 
 RITZ_INLINE tile_entry *home_of(const hand *h, unsigned k)
 {
-    return (tile_entry *)((char *)h->tile + (h->slot * sizeof(tile_entry) ^ h->offsets[k]));
+    return (tile_entry *)((char *)h->tile + (h->offset ^ h->offsets[k]));
 }
 
 RITZ_INLINE pack cell(const hand *h, unsigned k)
@@ -136,11 +145,6 @@ RITZ_INLINE void set_cell(hand *h, unsigned k, pack x)
 RITZ_INLINE void pick_up(hand *h, unsigned k)
 {
     (void)h, (void)k;
-}
-
-RITZ_INLINE void put_down(const hand *h)
-{
-    (void)h;
 }
 
 #endif

@@ -37,6 +37,7 @@ typedef struct totals_args {
 } totals_args;
 
 #ifdef RITZ_BUILD
+#include "qubits/kernels/conveyor.h"
 #include "qubits/kernels/gates.h"
 #include "qubits/kernels/weights.h"
 
@@ -45,23 +46,23 @@ typedef struct totals_args {
 #define ON_TARGETS(code, chosen, call)                    \
     case (code) << 4 | (chosen): {                        \
         [[maybe_unused]] const unsigned targets = chosen; \
-        call;                                             \
+        head = next->head, call;                          \
     } break;
 #define ON_NONE(code, call) ON_TARGETS(code, 0, call)
 #define ON_ONE(code, call) \
     ON_TARGETS(code, 1, call) ON_TARGETS(code, 2, call) ON_TARGETS(code, 4, call) ON_TARGETS(code, 8, call)
-#define ON_TWO(code, call)                                                                                   \
-    ON_TARGETS(code, 3, call)                                                                                \
-    ON_TARGETS(code, 5, call) ON_TARGETS(code, 6, call) ON_TARGETS(code, 9, call) ON_TARGETS(code, 10, call) \
-        ON_TARGETS(code, 12, call)
+#define ON_TWO(code, call)    \
+    ON_TARGETS(code, 3, call) \
+    ON_TARGETS(code, 5, call) \
+    ON_TARGETS(code, 6, call) ON_TARGETS(code, 9, call) ON_TARGETS(code, 10, call) ON_TARGETS(code, 12, call)
 #define ON_MORE(code, call)   \
     ON_TARGETS(code, 7, call) \
     ON_TARGETS(code, 11, call) ON_TARGETS(code, 13, call) ON_TARGETS(code, 14, call) ON_TARGETS(code, 15, call)
 #else
-#define ON_COUNT(code, count, call)           \
-    case (code) << 4 | (count): {             \
-        const unsigned targets = op->targets; \
-        (void)targets, call;                  \
+#define ON_COUNT(code, count, call)             \
+    case (code) << 4 | (count): {               \
+        const unsigned targets = op->targets;   \
+        (void)targets, head = next->head, call; \
     } break;
 #define ON_NONE(code, call) ON_COUNT(code, 0, call)
 #define ON_ONE(code, call) ON_COUNT(code, 1, call)
@@ -75,8 +76,11 @@ typedef struct totals_args {
 
 #define IF_MET(call) (hand_meets(h, op->mask, op->value) ? (call) : (void)0)
 
-RITZ_INLINE void run_instruction(hand *h, uint32_t variant, const instruction *op, const ledger *l)
+/* Returns the head of the next, which each case reads first so that it arrives meanwhile. */
+RITZ_INLINE uint32_t run_instruction(hand *h, uint32_t variant, const instruction *op, const instruction *next,
+                                     const ledger *l)
 {
+    uint32_t head;
     const scalar *m = numbers_of(op);
     switch (variant) {
         ON_ONE(MIX_REAL, mix_pairs(h, all_without(h, op, targets), targets, m, true, all_lanes()))
@@ -103,62 +107,41 @@ RITZ_INLINE void run_instruction(hand *h, uint32_t variant, const instruction *o
         ON_ANY(SLOPE_IMAGINARY, slope(h, op, l, targets, false))
     default: __builtin_unreachable();
     }
+    return head;
 }
 
-/* A CPU asks for the next tile a few packs at a time, between its instructions. On a GPU that only costs time. */
-typedef struct KERNEL_SYMBOL(forerunner) {
-    const scalar *v;
-    place next;
-    int64_t turn;
-} forerunner;
-
-RITZ_INLINE void run_ahead(const pass_args *a, forerunner *f)
+RITZ_INLINE uint32_t head_at(const char *program, uint32_t at)
 {
-    const int64_t end = ON_GPU ? 0 : f->turn + a->packs_ahead;
-    while (!ON_GPU && f->turn < end && f->turn < a->over.turns) {
-        prefetch(f->v + f->next.row);
-        f->next.row ^= a->over.moves[lowest_bit(++f->turn)].row;
-    }
+    return ((const instruction *)(program + at))->head;
 }
 
-RITZ_INLINE void run_stage(const pass_args *a, const char *program, uint32_t begin, int64_t tile_number, tile_entry *tile, const ledger *l, forerunner *f)
+/* Returns where the stage ends, or zero if it is the last. */
+RITZ_INLINE uint32_t run_stage(const pass_args *a, const char *program, uint32_t begin, conveyor *c, const ledger *l)
 {
-    const stage *s = (const stage *)(program + begin);
+    const stage s = *(const stage *)(program + begin);
+    uint32_t at = 0;
     hand h;
-    h.tile = tile;
-    h.dealt = s;
-#if !ON_GPU
-    uint32_t offsets[1 << MOST_CELL_BITS] = {0};
-    for (int k = 1; k < 1 << a->cell_bits; k++)
-        offsets[k] = offsets[k & (k - 1)] ^ s->cells[lowest_bit(k)] * sizeof(tile_entry);
-    h.offsets = offsets;
-    h.all = low_bits(1 << a->cell_bits);
-    for (int number = 0; number < 1 << a->hand_bits; number++)
-#else
-    const int number = crew_rank();
-#endif
-    {
+    open_stage(&h, c->tile, &s, (int)a->cell_bits);
+    for (int n = 0; n < (ON_GPU ? 1 : 1 << a->hand_bits); n++) {
+        const int number = ON_GPU ? crew_rank() : n;
         uint32_t both = 0;
         UNROLL
-        for (int j = 0; j < (ON_GPU ? 8 : a->hand_bits); j++) {
- const uint32_t own = s->hands[j];
- if (number & 1 << j) both ^= own;
-}
-        h.index = (uint64_t)tile_number << a->tile_bits | (both & 0xffff);
-        h.slot = both >> 16;
-        FOR_CELLS(k, ON_GPU ? all_cells(&h) : 0) pick_up(&h, k);
-        uint32_t at = begin + sizeof(stage), head = *(const uint32_t *)(program + at);
-        do {
+        for (int j = 0; j < (ON_GPU ? 8 : a->hand_bits); j++)
+            if (number & 1 << j) both ^= s.hands[j];
+        h.index = (uint64_t)c->number << a->tile_bits | (both & 0xffff);
+        h.offset = (both >> 16) * sizeof(tile_entry);
+        at = begin + sizeof s;
+        uint32_t head = head_at(program, at);
+        take_hand(c, &h, s.is_last);
+        while (head & 0xffff) {
             const instruction *op = (const instruction *)(program + at);
-            const uint32_t variant = head & 0xffff;
             at += head >> 16;
-            head = *(const uint32_t *)(program + at); /* arrives while this one runs */
-            run_ahead(a, f);
-            run_instruction(&h, variant, op, l);
-        } while (head & 0xffff);
-        put_down(&h);
+            run_ahead(c, a->packs_ahead);
+            head = run_instruction(&h, head & 0xffff, op, (const instruction *)(program + at), l);
+        }
+        return_hand(c, &h, s.is_last, a->changes_state);
     }
-    crew_sync();
+    return s.is_last ? 0 : at;
 }
 
 RITZ_INLINE void copy_program(const pass_args *a, char *to)
@@ -183,45 +166,21 @@ RITZ_INLINE void bind(const pass_args *a, char *program, int64_t member)
     }
 }
 
-/* A GPU's tile may be longer than the state. Such a short one is not worth unrolling for. */
-RITZ_INLINE void load_tile(const tiling *t, place p, bool is_padded, const scalar *v, tile_entry *tile)
-{
-    if (is_padded) {
-        FOR_TURNS(p, t, t->turns) to_tile(tile + p.slot, p.row < (uint64_t)t->rows ? load(v, (int64_t)p.row) : zero());
-    } else {
-        UNROLL_TURNS
-        FOR_TURNS(p, t, ON_GPU ? 1 << GPU_CELL_BITS : t->turns) start_copy(tile + (uint32_t)p.slot, v + p.row);
-        await_copies();
-    }
-    crew_sync();
-}
-
-RITZ_INLINE void store_tile(const tiling *t, place p, bool is_padded, const tile_entry *tile, scalar *v)
-{
-    if (is_padded) {
-        FOR_TURNS(p, t, t->turns)
-            if (p.row < (uint64_t)t->rows) store(v, (int64_t)p.row, from_tile(tile + p.slot));
-    } else {
-        UNROLL_TURNS
-        FOR_TURNS(p, t, ON_GPU ? 1 << GPU_CELL_BITS : t->turns)
-            store(v, (int64_t)p.row, from_tile(tile + (uint32_t)p.slot));
-    }
-}
-
 RITZ_INLINE void run_part(const pass_args *a, int64_t part, const char *program, tile_entry *tile, const ledger *l)
 {
     const tiling *t = &a->over;
-    const bool is_padded = ON_GPU && !(t->rows >> a->tile_bits);
-    const place first = first_place(t);
-    scalar *v = column(a->state, l->member);
-    uint64_t base = deposit((uint64_t)part, t->outside);
-    for (int64_t number = part; number < t->tiles; number += t->parts, base = next_base(t, base)) {
-        load_tile(t, in_tile(first, base), is_padded, v, tile);
-        forerunner f = {v, in_tile(first, next_base(t, base)), number + t->parts < t->tiles ? 0 : t->turns};
-        for (uint32_t at = 0; ((const stage *)(program + at))->bytes; at += ((const stage *)(program + at))->bytes)
-            run_stage(a, program, at, number, tile, l, &f);
-        if (a->changes_state) store_tile(t, in_tile(first, base), is_padded, tile, v);
+    conveyor c = {.over = t,
+                  .v = column(a->state, l->member),
+                  .tile = tile,
+                  .first = first_place(t),
+                  .number = part,
+                  .base = deposit((uint64_t)part, t->outside)};
+    for (; c.number < t->tiles; c.number += t->parts, c.base = next_base(t, c.base)) {
+        begin_tile(&c);
+        for (uint32_t at = 0; (at = run_stage(a, program, at, &c, l));) continue;
+        end_tile(&c, a->changes_state);
     }
+    crew_sync();
 }
 
 RITZ_INLINE void gate_pass(const pass_args *a, int64_t crew, void *room)

@@ -11,7 +11,7 @@
 enum { GPU_CELL_BITS = 4, MOST_CELL_BITS = 6, MOST_HAND_BITS = 12 };
 
 typedef struct __attribute__((aligned(16))) stage {
-    uint16_t zero, bytes;           /* with the instructions */
+    uint16_t zero, is_last;
     uint16_t cells[MOST_CELL_BITS]; /* for each bit of a cell's number, its slot */
     uint32_t hands[MOST_HAND_BITS]; /* for each bit of a hand's number: its position, and above 16 bits its slot */
 } stage;
@@ -55,9 +55,9 @@ typedef struct __attribute__((aligned(16))) instruction {
      * count. Those 16 bits are zero in whatever follows a stage. */
     uint32_t head;
     uint16_t targets, extra; /* targets are bits of a cell's number */
-    uint64_t live;        /* a bit for each cell that meets the condition; of cells that mix, for the first alone */
-    uint64_t mask, value; /* the rest of the condition: index & mask == value */
-    uint64_t parity, odd; /* a sign changes with the parity of index & parity, and in the odd cells */
+    uint64_t live;           /* a bit for each cell that meets the condition; of cells that mix, for the first alone */
+    uint64_t mask, value;    /* the rest of the condition: index & mask == value */
+    uint64_t parity, odd;    /* a sign changes with the parity of index & parity, and in the odd cells */
 } instruction;
 
 /* A number follows, which multiplies where the condition holds, and is conjugated where the parity is odd. */

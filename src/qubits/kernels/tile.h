@@ -135,11 +135,6 @@ RITZ_INLINE uint64_t next_base(const tiling *t, uint64_t base)
 }
 
 /* Moves the place p through this thread's packs. */
-#if ON_GPU
-#define UNROLL_TURNS UNROLL
-#else
-#define UNROLL_TURNS
-#endif
 /* NOLINTBEGIN(bugprone-macro-parentheses): p is a name */
 #define FOR_TURNS(p, t, turns) \
     for (int turn = 0; turn < (turns); p = moved_by(p, (t)->moves[(t)->crew_bits + lowest_bit(++turn)]))
