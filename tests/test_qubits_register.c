@@ -271,6 +271,17 @@ static void no_call_allocates_or_copies_its_qubits(fixture *f)
     }
 }
 
+static void a_few_amplitudes_need_little_memory(fixture *f)
+{
+    switch_context(f, (ritz_context_options){0});
+    new_qubits(f, 4, plain);
+    switch_context(f, (ritz_context_options){.max_memory = ritz_profile_read(f->ctx).peak_memory + 4096});
+    ritz_qubits *q = new_qubits(f, 4, plain);
+    const matrix given = random_states(f->type, 4, 1);
+    set_amplitudes(q, given);
+    EXPECT(same_bits(amplitudes_of(q), given));
+}
+
 static void bad_registers_and_calls_are_refused(fixture *f)
 {
     ritz_qubits *q = NULL;
@@ -312,6 +323,7 @@ int main(void)
         TEST(a_reset_leaves_the_partner_of_a_bell_pair_mixed, COMPLEX_TYPES),
         TEST(an_impossible_projection_is_named_and_skipped, COMPLEX_TYPES),
         TEST(no_call_allocates_or_copies_its_qubits, COMPLEX_TYPES),
+        TEST(a_few_amplitudes_need_little_memory, COMPLEX_TYPES),
         TEST(bad_registers_and_calls_are_refused, COMPLEX_TYPES),
     };
     return run_suite(EVERY_BUILD, tests, COUNT(tests));

@@ -99,9 +99,10 @@ static void transfer(ritz_qubits *q, ritz_block part, double *host, bool to_devi
 {
     ritz_context *ctx = q->ctx;
     const bool rounds = part.type == RITZ_C64;
-    float *buffer = rounds ? pool_take(ctx, HOST_MEMORY, CONVERTED_AT_ONCE, 2 * sizeof *buffer) : NULL;
+    const int64_t most = rounds ? min64(part.rows, CONVERTED_AT_ONCE) : part.rows;
+    float *buffer = rounds ? pool_take(ctx, HOST_MEMORY, most, 2 * sizeof *buffer) : NULL;
     for (int64_t done = 0; done < part.rows && !failed(ctx);) {
-        const ritz_block piece = ritz_rows(part, done, rounds ? min64(part.rows - done, CONVERTED_AT_ONCE) : part.rows);
+        const ritz_block piece = ritz_rows(part, done, min64(part.rows - done, most));
         const ritz_block staged = {rounds ? (void *)buffer : host, piece.rows, 1, piece.rows, piece.type};
         const int64_t converted = rounds ? 2 * piece.rows : 0;
         if (to_device) {
