@@ -3,6 +3,7 @@
 #include "linalg/columnwise.h"
 #include "qubits/gate.h"
 #include "qubits/kernels/states.h"
+#include "qubits/packs.h"
 #include "qubits/queue.h"
 #include "runtime/feed.h"
 
@@ -65,10 +66,8 @@ static void queue_question(ritz_qubits *q, uint64_t qubits, uint64_t outcome, ui
     memcpy(numbers, &asked, sizeof asked);
     if (q->density) {
         run_queue(q);
-        const ritz_block diagonal = ritz_rows(q->state, 0, (int64_t)bit(q->qubits));
-        extent where = over(diagonal);
-        where.one_lane = true;
-        RUN(q->ctx, state_trace, where, &(trace_args){view_of(q->state), q->qubits, qubits, outcome, q->weights});
+        RUN(q->ctx, state_trace, one_by_one(q->state, (int64_t)bit(q->qubits)),
+            &(trace_args){view_of(q->state), q->qubits, qubits, outcome, q->weights});
         enqueue(q, &(operation){COLLAPSING, .when = {qubits << q->qubits, outcome << q->qubits}, .numbers = numbers});
     } else {
         enqueue(q, &(operation){WEIGHING, .when = {qubits, outcome}});

@@ -1,6 +1,7 @@
 /* Setting, copying and reading amplitudes. */
 #include "qubits/kernels/states.h"
 #include "linalg/columnwise.h"
+#include "qubits/packs.h"
 #include "qubits/register.h"
 
 #include <float.h>
@@ -8,16 +9,10 @@
 
 enum { CONVERTED_AT_ONCE = 1 << 16 };
 
-static extent one_by_one(ritz_block x)
-{
-    extent where = over(x);
-    where.one_lane = true;
-    return where;
-}
-
 static void set_outer_product(ritz_qubits *rho, view psi)
 {
-    RUN(rho->ctx, state_outer, one_by_one(rho->state), &(outer_args){psi, view_of(rho->state), rho->qubits});
+    RUN(rho->ctx, state_outer, one_by_one(rho->state, rho->state.rows),
+        &(outer_args){psi, view_of(rho->state), rho->qubits});
 }
 
 ritz_status ritz_qubits_set_basis(ritz_qubits *q, uint64_t index)
@@ -46,7 +41,7 @@ ritz_status ritz_qubits_set_random(ritz_qubits *q, uint64_t seed)
     if (begin_result(q, "qubits_set_random")) {
         const ritz_block psi =
             q->density ? take_block(ctx, q->state.type, (int64_t)bit(q->qubits), q->state.cols) : q->state;
-        RUN(ctx, state_normal, one_by_one(psi), &(normal_args){view_of(psi), seed});
+        RUN(ctx, state_normal, one_by_one(psi, psi.rows), &(normal_args){view_of(psi), seed});
         normalize(ctx, psi, q->results);
         if (q->density) set_outer_product(q, view_of(psi));
     }
