@@ -213,6 +213,34 @@ static void what_need_not_fork_does_not(fixture *f)
     }
 }
 
+/* The first qubit is turned by 0.3 before each measurement, and by 0.4 more after a 1. The second keeps the parity of
+ * the results, which it hears of only once the first has moved on. */
+static void rounds_of_feedback_do_not_fork(fixture *f)
+{
+    enum { ROUNDS = 60, SHOTS = 1000000 };
+    double expected[OUTCOMES] = {1};
+    for (int round = 0; round < ROUNDS; round++) {
+        double next[OUTCOMES] = {0};
+        for (int before = 0; before < 4; before++) {
+            const int last = before & 1, parity = before >> 1;
+            const double one = pow(sin((0.3 + last * (M_PI + 0.4)) / 2), 2);
+            next[2 * parity] += expected[before] * (1 - one);
+            next[2 * !parity + 1] += expected[before] * one;
+        }
+        memcpy(expected, next, sizeof next);
+    }
+    const ritz_circuit *circuit = parsed(f,
+                                         "qubit[2] q; bit[4] c; ry(0.3) q[0]; for int i in [2:%d] {"
+                                         "c[0] = measure q[0]; ry(0.3) q[0]; if (c[0]) { ry(0.4) q[0]; x q[1]; } }"
+                                         "cx q[0], q[1]; c[0:1] = measure q;",
+                                         ROUNDS);
+    const ritz_distribution exact = distribution_of(f, circuit, (ritz_distribution_options){0});
+    const ritz_distribution drawn = distribution_of(f, circuit, (ritz_distribution_options){-1, .shots = SHOTS});
+    EXPECT(exact.branches == 1 && drawn.branches == 1 && !drawn.exact && !drawn.likeliest);
+    expect_probabilities(f, exact, expected, OUTCOMES);
+    expect_counts(drawn, expected, SHOTS);
+}
+
 /* Bit i is 1 with probability 2^-(i + 2), whatever the others are. */
 static void a_peaked_tree_is_exact_however_deep(fixture *f)
 {
@@ -352,6 +380,7 @@ int main(void)
         TEST(dynamic_circuits_match_a_plain_sum, COMPLEX_TYPES),
         TEST(branches_are_found_again_without_room_for_copies, COMPLEX_TYPES),
         TEST(what_need_not_fork_does_not, COMPLEX_TYPES),
+        TEST(rounds_of_feedback_do_not_fork, COMPLEX_TYPES),
         TEST(a_peaked_tree_is_exact_however_deep, COMPLEX_TYPES),
         TEST(a_flat_tree_leaves_only_shots, ONE_TYPE),
         TEST(counts_vary_as_binomials_do, ONE_TYPE),

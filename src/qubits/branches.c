@@ -39,7 +39,7 @@ static void find_last_reads(walk *w)
 static void create_state(walk *w, const ritz_qubits_options *options)
 {
     ritz_context *ctx = w->ctx;
-    const int qubits = state_qubits(w->circuit), line = w->circuit->declaration_line;
+    const int qubits = state_qubits(w->circuit) + count_bits(w->spares), line = w->circuit->declaration_line;
     if (failed(ctx)) return;
     const ritz_status status = ritz_qubits_create(ctx, qubits, options, &w->here.state);
     if (status != RITZ_OK && line) fail(ctx, status, "line %d:%s", line, strchr(ctx->message, ':') + 1);
@@ -137,6 +137,11 @@ static bool is_needed(const walk *w, int qubit)
     return w->here.held & bit(qubit) && w->here.needed[qubit] >= w->here.next;
 }
 
+static bool is_fleeting(const walk *w, int qubit)
+{
+    return w->here.needed[qubit] < w->circuit->steps.count;
+}
+
 /* Returns the outcome to go on with. The lighter side goes first, so that few forks wait at a time. */
 static int choose_outcome(walk *w, int qubit, const double p[2])
 {
@@ -147,6 +152,7 @@ static int choose_outcome(walk *w, int qubit, const double p[2])
 
     w->share.forks++;
     w->share.hidden += !is_needed(w, qubit);
+    w->share.fleeting += is_fleeting(w, qubit);
     w->share.merges |= w->here.needed[qubit] <= w->circuit->steps.count;
     share sides[2] = {w->share, w->share};
     sides[light].weight *= chance;
@@ -202,19 +208,36 @@ static int collapse(walk *w, int qubit)
     return outcome;
 }
 
+/* Lets a free spare hold the qubit's bits, if they are fleeting. Returns what they are then, or 0 if that is not done.
+ */
+static int hand_to_spare(walk *w, int qubit)
+{
+    branch *b = &w->here;
+    if (!is_needed(w, qubit) || !is_fleeting(w, qubit) || w->spares & bit(qubit)) return 0;
+    FOR_BITS(spare, w->spares) {
+        if (is_needed(w, spare)) continue;
+        adopt(w->ctx, ritz_qubits_reset(b->state, in_state(w, bit(spare))));
+        apply_to(w, spare, (ritz_gate){RITZ_GATE_X, .controls = in_state(w, bit(qubit))});
+        b->held = (b->held | bit(spare)) & ~bit(qubit);
+        b->needed[spare] = b->needed[qubit];
+        return HELD + spare;
+    }
+    return 0;
+}
+
 /* Carries out the measurement and the reset that a qubit still owes. */
 static void settle(walk *w, int qubit)
 {
     branch *b = &w->here;
     const bool stale = b->stale & bit(qubit);
-    int outcome = 0;
+    int outcome = hand_to_spare(w, qubit);
     if (!b->state->density || is_needed(w, qubit))
         outcome = collapse(w, qubit);
     else if (stale)
         adopt(w->ctx, ritz_qubits_reset(b->state, in_state(w, bit(qubit))));
     else
         apply_to(w, qubit, (ritz_gate){RITZ_CHANNEL_DEPHASING, .probability = 0.5});
-    if (stale && outcome) apply_to(w, qubit, (ritz_gate){.kind = RITZ_GATE_X});
+    if (stale && outcome == 1) apply_to(w, qubit, (ritz_gate){.kind = RITZ_GATE_X});
 
     for (uint8_t *at = b->bits; (at = memchr(at, HELD + qubit, b->bits + w->width - at));) *at = outcome;
     b->held &= ~bit(qubit);
@@ -363,7 +386,8 @@ static void take_step(walk *w)
 static bool may_go_on(const walk *w)
 {
     const share *s = &w->share;
-    return !failed(w->ctx) && s->forks <= w->most_forks && s->hidden <= w->most_hidden && !(s->merges && w->cutoff > 0);
+    return !failed(w->ctx) && s->forks <= w->most_forks && s->hidden <= w->most_hidden &&
+           s->fleeting <= w->most_fleeting && !(s->merges && w->cutoff > 0);
 }
 
 bool finish_branch(walk *w)

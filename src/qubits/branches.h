@@ -9,12 +9,13 @@
 typedef struct share {
     double weight;
     int64_t shots;
-    int64_t forks;  /* on the way here */
-    int64_t hidden; /* those of them that leave no bit behind, which a density matrix would be spared */
-    bool merges;    /* another branch may end with the same bits */
+    int64_t forks;    /* on the way here */
+    int64_t hidden;   /* those of them that leave no bit behind, which a density matrix would be spared */
+    int64_t fleeting; /* the hidden ones, and those whose bits only conditions read before they are overwritten */
+    bool merges;      /* another branch may end with the same bits */
 } share;
 
-/* The state has the circuit's used qubits alone, in order. */
+/* The state has the circuit's used qubits alone, in order, and then the walk's spares. */
 typedef struct branch {
     ritz_qubits *state;
     uint8_t *bits;
@@ -43,11 +44,12 @@ typedef struct walk {
     const ritz_circuit *circuit;
     const double *parameters; /* extended */
     draws random;
+    uint64_t spares;   /* qubits of a density matrix that take over fleeting bits, in place of forks */
     double negligible; /* a probability in a normalised state that is rounding error */
 
     pursuit pursuit;
-    int64_t most_forks, most_hidden; /* a branch with more is left unfinished */
-    double cutoff, heaviest_dropped; /* a lighter one is dropped; with a cutoff, none may merge */
+    int64_t most_forks, most_hidden, most_fleeting; /* a branch with more is left unfinished */
+    double cutoff, heaviest_dropped;                /* a lighter one is dropped; with a cutoff, none may merge */
     int width; /* of a branch's bits: the classical ones, or the declared qubits if they are more */
     branch here;
     share share;
@@ -60,7 +62,8 @@ typedef struct walk {
     uint8_t *values;     /* for truth_of */
 } walk;
 
-/* For a walk with its circuit, parameters, seed and limits set. It lasts until the call ends, and must be closed. */
+/* For a walk with its circuit, parameters, seed, spares and limits set. It lasts until the call ends, and must be
+ * closed. */
 void open_walk(walk *w, const ritz_qubits_options *options);
 void close_walk(walk *w);
 
@@ -75,7 +78,7 @@ bool next_branch(walk *w);
 
 static inline uint64_t in_state(const walk *w, uint64_t qubits)
 {
-    return extract(qubits, w->circuit->used);
+    return extract(qubits, w->circuit->used | w->spares);
 }
 
 static inline int state_qubits(const ritz_circuit *circuit)

@@ -6,8 +6,9 @@
 enum {
     DEFAULT_TOP = 16,
     MOST_SHOTS = 1000000000,
-    PROBES = 12,             /* random branches that must all be too deep, for a refusal without a count */
-    MOST_DENSITY_QUBITS = 14 /* in a density matrix that only stands in for branches */
+    PROBES = 12,              /* random branches that must all be too deep, for a refusal without a count */
+    MOST_DENSITY_QUBITS = 14, /* in a density matrix that only stands in for branches */
+    MOST_TRIAL_QUBITS = 10    /* in one that is cheap enough to try with ever more spares */
 };
 
 typedef struct sum {
@@ -18,8 +19,15 @@ typedef struct sum {
     ritz_distribution *result;
     outcomes found;
     int64_t most_branches;
-    bool saw_hidden;
+    bool saw_hidden, saw_fleeting;
 } sum;
+
+/* The state of an attempt, and its limits. Zero means none, or the default. */
+typedef struct setting {
+    bool density, bars_fleeting;
+    int spares;
+    int64_t most_hidden, most_branches;
+} setting;
 
 /* A way through the branches. False if a limit stops it. */
 typedef bool method(sum *s, walk *w);
@@ -39,6 +47,7 @@ static bool add_branches(sum *s, walk *w, pursuit which, int64_t shots, int64_t 
     do {
         const bool finished = finish_branch(w);
         s->saw_hidden |= w->share.hidden > 0;
+        s->saw_fleeting |= w->share.fleeting > 0;
         if (!finished || ++s->result->branches > most) return false;
         if (w->share.weight >= w->cutoff) add_branch(&s->found, w);
         rest -= which == EVERY_BRANCH ? w->share.weight : (double)w->share.shots / (double)shots;
@@ -90,20 +99,30 @@ static bool add_heavy_branches(sum *s, walk *w)
     return !s->options.shots || add_shots_alone(s, w);
 }
 
-static bool attempt(sum *s, method *add, bool density, int64_t most_hidden)
+static uint64_t above(uint64_t qubits)
 {
-    const ritz_qubits_options options = {.single_precision = s->options.single_precision, .density = density};
-    const int state_bits = state_qubits(s->circuit) << density;
+    uint64_t higher = bit(MOST_BITS) - 1;
+    while (higher & qubits) higher &= higher - 1;
+    return higher;
+}
+
+static bool attempt(sum *s, method *add, setting how)
+{
+    const ritz_qubits_options options = {.single_precision = s->options.single_precision, .density = how.density};
+    const int state_bits = (state_qubits(s->circuit) + how.spares) << how.density;
     const pool_mark scope = pool_open_scope(s->ctx);
     walk w = {s->ctx,
               s->circuit,
               s->parameters,
               .random.seed = s->options.seed,
+              .spares = deposit(bit(how.spares) - 1, above(s->circuit->used)),
               .most_forks = INT64_MAX,
-              .most_hidden = most_hidden};
+              .most_hidden = how.most_hidden ? how.most_hidden : INT64_MAX,
+              .most_fleeting = how.bars_fleeting ? 0 : INT64_MAX};
     s->most_branches = s->options.max_branches;
     if (!s->most_branches) s->most_branches = bit(min64(18, max64(6, 32 - state_bits)));
-    s->result->density = density;
+    if (how.most_branches) s->most_branches = min64(s->most_branches, how.most_branches);
+    s->result->density = how.density;
     empty_outcomes(&s->found);
     open_walk(&w, &options);
     const bool done = add(s, &w);
@@ -112,16 +131,49 @@ static bool attempt(sum *s, method *add, bool density, int64_t most_hidden)
     return done && !failed(s->ctx);
 }
 
-/* A density matrix of n qubits costs as much as n forks. */
+static bool density_fits(const sum *s, int qubits, int most)
+{
+    return qubits <= most && pool_room(s->ctx) / 32 > bit(2 * qubits);
+}
+
+/* A density matrix of n qubits costs as much as n forks, and a spare as much as two more. */
+static int forks_worth(const sum *s, int spares)
+{
+    return state_qubits(s->circuit) + 2 * spares;
+}
+
+static bool has_many_fleeting_forks(sum *s, walk *w)
+{
+    w->most_fleeting = forks_worth(s, 1);
+    start_walk(w, ONE_BRANCH, 0);
+    return !finish_branch(w);
+}
+
+/* Rounds of feedback reuse their bits. A density matrix with a spare qubit for each bit that is waiting for its
+ * condition runs any number of them without a fork. For shots alone, it must cost less than a branch for each. */
+static bool add_without_fleeting_forks(sum *s)
+{
+    const ritz_circuit_info info = s->circuit->info;
+    const int qubits = state_qubits(s->circuit);
+    if (qubits > MOST_TRIAL_QUBITS || info.measurements + info.resets <= forks_worth(s, 1)) return false;
+    s->saw_fleeting = attempt(s, has_many_fleeting_forks, (setting){.density = info.channels});
+    for (int spares = 0; s->saw_fleeting && density_fits(s, qubits + spares, MOST_TRIAL_QUBITS); spares++) {
+        const int64_t most = s->options.top > 0 ? INT64_MAX : s->options.shots >> forks_worth(s, spares);
+        const setting how = {.density = true, .bars_fleeting = true, .spares = spares, .most_branches = most};
+        s->saw_fleeting = false;
+        if (most && attempt(s, add_every_branch, how)) return true;
+    }
+    return false;
+}
+
 static bool add_exactly(sum *s)
 {
-    const int qubits = state_qubits(s->circuit);
     const bool noisy = s->circuit->info.channels;
-    const bool density_fits = qubits <= MOST_DENSITY_QUBITS && pool_room(s->ctx) / 32 > bit(2 * qubits);
-    if (!noisy && attempt(s, add_every_branch, false, density_fits ? qubits : INT64_MAX)) return true;
-    const bool density = noisy || (density_fits && s->saw_hidden);
-    if (density && attempt(s, add_every_branch, true, INT64_MAX)) return true;
-    return !s->found.overflowed && attempt(s, add_heavy_branches, density, INT64_MAX);
+    const bool fits = density_fits(s, state_qubits(s->circuit), MOST_DENSITY_QUBITS);
+    if (!noisy && attempt(s, add_every_branch, (setting){.most_hidden = fits ? forks_worth(s, 0) : 0})) return true;
+    const setting how = {.density = noisy || (fits && s->saw_hidden)};
+    if (how.density && attempt(s, add_every_branch, how)) return true;
+    return !s->found.overflowed && attempt(s, add_heavy_branches, how);
 }
 
 static void refuse_exact_sum(const sum *s)
@@ -168,11 +220,12 @@ static void find_distribution(sum *s)
     ritz_distribution *r = s->result;
     if (!s->options.top) s->options.top = DEFAULT_TOP;
     s->parameters = extend_parameters(s->ctx, s->circuit, s->parameters, 1);
-    s->found = new_outcomes(s->ctx, s->circuit, s->options.top);
+    s->found = new_outcomes(s->ctx, s->circuit, max64(1, s->options.top));
 
-    r->exact = s->options.top > 0 && add_exactly(s);
-    if (!r->exact && s->options.shots) attempt(s, add_shots_alone, s->circuit->info.channels, INT64_MAX);
-    if (!r->exact && !s->options.shots) refuse_exact_sum(s);
+    const bool summed = add_without_fleeting_forks(s) || (s->options.top > 0 && add_exactly(s));
+    r->exact = summed && s->options.top > 0;
+    if (!summed && s->options.shots) attempt(s, add_shots_alone, (setting){.density = s->circuit->info.channels});
+    if (!summed && !s->options.shots) refuse_exact_sum(s);
     write_lists(s);
     empty_outcomes(&s->found);
 }
