@@ -98,6 +98,7 @@ static void modifiers_compose(fixture *f)
 static void the_language_reads_as_it_should(fixture *f)
 {
     static const char *const pairs[][2] = {
+        {"gate g(s, t) p { h p; } gate k(s) p { g(0.6-0.8j, (s + 1) * 2) p; } k(XYZ) a;", "h a;"},
         {"rx(-2 ** 2 + 2 ** 3 ** 0 * 3 - 6 / 4 / 3 + 7 % 4) a;", "rx(4.5) a;"},
         {"rx(τ - π + ℇ - euler) a; ry(1_0.e-1 + .5E+0 + 0x10 + 0b11 + 0o7) b;", "rx(pi) a; ry(27.5) b;"},
         {"rx(ln(exp(1)) + sqrt(abs(-4)) + arcsin(sin(0.5)) + acos(cos(1)) + arctan(tan(0.25))) a;", "rx(4.75) a;"},

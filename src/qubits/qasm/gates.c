@@ -53,12 +53,24 @@ static bool refuse_unknown_gate(reader *r, int n)
                   quoted(r, n).text, quoted(r, newest->name).text);
 }
 
-static int compile_angles(reader *r)
+/* Qiskit hands complex amplitudes and Pauli labels to definitions that have the numbers they need built in. */
+static void skip_angle(reader *r)
+{
+    if (sees(r, ',')) refuse_token(r, "a number");
+    for (int64_t open = 0; open || (!sees(r, ',') && !sees(r, ')'));) {
+        if (sees(r, ';') || sees(r, STRAY) || sees(r, END_OF_TEXT)) break;
+        const int kind = take(r).kind;
+        open += (kind == '(') - (kind == ')');
+    }
+    PUSH(r->ctx, r->terms, (term){.kind = PUSH_VALUE});
+}
+
+static int compile_angles(reader *r, const definition *d)
 {
     int count = 0;
     if (!accept(r, '(')) return 0;
     while (!sees(r, ')') && !failed(r->ctx)) {
-        compile_expression(r);
+        (d->ignores_angles ? skip_angle : compile_expression)(r);
         count++;
         if (!accept(r, ',')) break;
     }
@@ -77,7 +89,7 @@ static gate_call read_call(reader *r)
 
     c.gate = r->names.at[n].gate - 1;
     const definition *d = &r->definitions.at[c.gate];
-    const int angles = compile_angles(r);
+    const int angles = compile_angles(r, d);
     (void)INSIST(r, d->kind != UNFINISHED, "gate %s calls itself; definitions cannot recurse", quoted(r, n).text);
     (void)INSIST(r, angles == d->angles, "gate %s takes %d parameter%s, but is given %d", quoted(r, n).text, d->angles,
                  plural(d->angles), angles);
@@ -168,15 +180,23 @@ static double read_inner_statement(reader *r)
     return 1 + (is_reset ? 0 : r->definitions.at[c.gate].work);
 }
 
+static bool uses_parameters(const reader *r, int64_t first_term)
+{
+    for (int64_t i = first_term; i < r->terms.count; i++)
+        if (r->terms.at[i].kind == PUSH_PARAMETER) return true;
+    return false;
+}
+
 void read_definition(reader *r)
 {
-    const int64_t scope = open_scope(r);
+    const int64_t scope = open_scope(r), first_term = r->terms.count;
     definition d = read_signature(r, '{');
     add_definition(r, d);
     d.calls.first = r->calls.count;
     while (!accept(r, '}') && (sees(r, NAME) || refuse_token(r, "a gate or '}'"))) d.work += read_inner_statement(r);
     d.calls.end = r->calls.count;
     d.kind = COMPOSITE;
+    d.ignores_angles = !uses_parameters(r, first_term);
     if (!failed(r->ctx)) r->definitions.at[r->definitions.count - 1] = d;
     close_scope(r, scope);
 }

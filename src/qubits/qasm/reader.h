@@ -120,6 +120,7 @@ typedef struct definition {
     ritz_gate_kind native;
     int controls; /* its first qubits */
     stretch calls;
+    bool ignores_angles;
     double work; /* of one expansion, at least */
 } definition;
 
