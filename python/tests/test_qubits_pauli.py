@@ -78,3 +78,7 @@ def test_solvers_take_pauli_sums_and_registers(device, terms):
 def test_results_come_in_the_kind_of_the_register(mutable_lib):
     result = ritz.exponentiate(PauliSum(TERMS), -1j, Register(mutable_lib(state())))
     assert_same(mutable_lib.host(result.y), expm(-1j * matrix_of(TERMS)) @ state(), np.float32)
+
+
+def test_a_list_of_terms_evolves_a_register():
+    assert Register(1).evolve([("X", 0.5)], 1.2).expect("Z") == pytest.approx(np.cos(1.2))

@@ -179,7 +179,8 @@ class Circuit(Gates):
         rows, bits = self._rows(self._table(values), register._count), np.zeros((register._count, self.bits), np.uint8)
         with register._turn():
             self._core.run(rows, register._core, bits)
-        return register._unbatched([(row[::-1] + ord("0")).tobytes().decode() for row in bits])
+        text, width = (bits[:, ::-1] + ord("0")).tobytes().decode(), self.bits
+        return register._unbatched([text[i * width : (i + 1) * width] for i in range(len(bits))])
 
     def _start(self, table: NDArray[np.float64], start: Start, options: dict[str, Any]) -> Register:
         """A new register, with a member for each row."""

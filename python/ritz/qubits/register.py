@@ -347,10 +347,10 @@ class Register(Amplitudes):
     def evolve(self, H: OperatorLike, time: float, *, rtol: float | None = None) -> "Self":
         """Applies exp(-i H time), with no Trotter error, as `ritz.exponentiate` does, but in place.
 
-        H is a PauliSum, a string or dict that makes one, or for state vectors any operator. The state is unchanged if
-        this raises.
+        H is a PauliSum, a string, dict or list that makes one, or for state vectors any operator. The state is
+        unchanged if this raises.
         """
-        if isinstance(H, PauliSum | str | Mapping):
+        if isinstance(H, PauliSum | str | Mapping | list):
             H = sum_from(H)._generator(self.qubits, self._density)
         elif self._density:
             raise InvalidArgument("a density matrix evolves under a PauliSum only")
