@@ -280,6 +280,16 @@ static void a_flat_tree_leaves_only_shots(fixture *f)
     EXPECT_STATUS(ritz_circuit_distribution(f->ctx, circuit, NULL, &options, &d), RITZ_CANCELLED);
 }
 
+/* Unlikely results end the forks early on some branches, which must not pass for a small tree. */
+static void a_lopsided_tree_is_refused_without_a_count(fixture *f)
+{
+    const ritz_circuit *circuit = parsed(f, "qubit[11] q; bit c; h q[1:10];"
+                                            "for int i in [1:100] { ry(0.3) q[0]; c = measure q[0]; if (c) x q[0]; }");
+    const ritz_distribution_options options = {.monitor = stop_at_third, .monitor_user = &(int){0}};
+    ritz_distribution d;
+    EXPECT_REFUSED(ritz_circuit_distribution(f->ctx, circuit, NULL, &options, &d));
+}
+
 static void counts_vary_as_binomials_do(fixture *f)
 {
     enum { RUNS = 300 };
@@ -383,6 +393,7 @@ int main(void)
         TEST(rounds_of_feedback_do_not_fork, COMPLEX_TYPES),
         TEST(a_peaked_tree_is_exact_however_deep, COMPLEX_TYPES),
         TEST(a_flat_tree_leaves_only_shots, ONE_TYPE),
+        TEST(a_lopsided_tree_is_refused_without_a_count, ONE_TYPE),
         TEST(counts_vary_as_binomials_do, ONE_TYPE),
         TEST(without_measurements_outcomes_are_of_all_qubits, ONE_TYPE),
         TEST(misuse_is_refused_and_changes_nothing, ONE_TYPE),

@@ -6,7 +6,8 @@
 enum {
     DEFAULT_TOP = 16,
     MOST_SHOTS = 1000000000,
-    PROBES = 12,              /* random branches that must all be too deep, for a refusal without a count */
+    PROBES = 12,              /* random branches, whose depths may refuse a tree without a count */
+    MOST_EXCESS = 48,         /* of their forks, in all */
     MOST_DENSITY_QUBITS = 14, /* in a density matrix that only stands in for branches */
     MOST_TRIAL_QUBITS = 10    /* in one that is cheap enough to try with ever more spares */
 };
@@ -62,22 +63,27 @@ static bool add_shots_alone(sum *s, walk *w)
     return add_branches(s, w, BRANCHES_WITH_SHOTS, s->options.shots, INT64_MAX);
 }
 
-/* With b branches, a fair coin leads to one of them in more than d forks with a chance of at most b / 2^(d + 1). So a
- * few tries tell a tree that is too large from one that is only deep in places. */
-static bool has_shallow_branch(walk *w)
+/* With b branches, a fair coin leads to one of them in d + k forks or more with a chance of at most b / 2^(d + k). So a
+ * few tries tell a tree that is too large from one that is only deep in places: for b <= 2^d, all of them pass d with a
+ * chance of 2^-PROBES, and their k add up to MOST_EXCESS with one below 10^-6. */
+static bool may_be_small(walk *w)
 {
-    for (int i = 0; i < PROBES; i++) {
+    const int64_t depth = w->most_forks;
+    int64_t shallow = 0, excess = 0;
+    for (int i = 0; i < PROBES && excess < MOST_EXCESS; i++) {
+        w->most_forks = depth + MOST_EXCESS - excess;
         start_walk(w, ONE_BRANCH, 0);
-        if (finish_branch(w)) return true;
+        shallow += finish_branch(w) && w->share.forks <= depth;
+        excess += max64(0, w->share.forks - depth);
     }
-    return false;
+    return shallow && excess < MOST_EXCESS;
 }
 
 static bool add_every_branch(sum *s, walk *w)
 {
     w->most_forks = (int64_t)ceil(log2((double)s->most_branches));
     if (add_branches(s, w, EVERY_BRANCH, s->options.shots, s->most_branches)) return true;
-    if (w->share.forks <= w->most_forks || !has_shallow_branch(w)) return false;
+    if (w->share.forks <= w->most_forks || !may_be_small(w)) return false;
     w->most_forks = INT64_MAX;
     empty_outcomes(&s->found);
     return add_branches(s, w, EVERY_BRANCH, s->options.shots, s->most_branches);
