@@ -285,9 +285,11 @@ static void a_lopsided_tree_is_refused_without_a_count(fixture *f)
 {
     const ritz_circuit *circuit = parsed(f, "qubit[11] q; bit c; h q[1:10];"
                                             "for int i in [1:100] { ry(0.3) q[0]; c = measure q[0]; if (c) x q[0]; }");
-    const ritz_distribution_options options = {.monitor = stop_at_third, .monitor_user = &(int){0}};
-    ritz_distribution d;
-    EXPECT_REFUSED(ritz_circuit_distribution(f->ctx, circuit, NULL, &options, &d));
+    for (uint64_t seed = 0; seed < 4; seed++) {
+        const ritz_distribution_options options = {.seed = seed, .monitor = stop_at_third, .monitor_user = &(int){0}};
+        ritz_distribution d;
+        EXPECT_REFUSED(ritz_circuit_distribution(f->ctx, circuit, NULL, &options, &d));
+    }
 }
 
 static void counts_vary_as_binomials_do(fixture *f)
