@@ -241,7 +241,7 @@ static void an_impossible_projection_is_named_and_skipped(fixture *f)
         EXPECT_OK(ritz_qubits_project(q, 6, 0));
         apply(q, (ritz_gate){.kind = RITZ_GATE_X});
         ritz_complex amplitude;
-        expect_message(f, ritz_qubits_read(q, 0, 0, 1, &amplitude), "qubits_project onto q1 = 0, q2 = 0");
+        expect_message(f, ritz_qubits_read(q, 0, 0, 1, &amplitude), "the projection onto q1 = 0, q2 = 0");
         EXPECT(strstr(ritz_message(f->ctx), "probability zero (call 2 "));
         EXPECT_OK(ritz_qubits_read(q, 0, s == 2 ? 5 + 16 * 5 : 5, 1, &amplitude));
         EXPECT_AT_MOST(fabs(cabs(from_ritz(amplitude)) - 1), 4 * f->eps);

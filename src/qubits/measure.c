@@ -34,7 +34,7 @@ static void report(ritz_qubits *q, const verdict *v, int64_t member)
              v->failed_call, where);
     else
         fail(q->ctx, RITZ_INVALID_ARGUMENT,
-             "qubits_project onto %s was skipped%s: that outcome has probability zero (call %" PRId64
+             "the projection onto %s was skipped%s: that outcome has probability zero (call %" PRId64
              " of those that project, measure or reset)",
              outcome, where, v->failed_call);
 }

@@ -13,12 +13,12 @@ enum { MOST_MIXED = GPU_CELL_BITS }; /* targets of one operation */
 
 typedef enum operation_kind {
     NOTHING,
-    MATRIX, /* by rows, with the lowest target as the lowest bit */
+    MATRIX,      /* by rows, with the lowest target as the lowest bit */
     MULTIPLEXED, /* two matrices on one target, for where the one bit of parity is 0 and 1 */
-    FLIP,   /* X on one target, or the swap of two */
-    TURN,   /* cos - i sin P for the number cos + i sin, where P has X or Y on the targets and Z or Y on parity */
-    PHASE,  /* the number, conjugated where index & parity is odd */
-    SLOPE,  /* sums half the expectation of P, as TURN has it */
+    FLIP,        /* X on one target, or the swap of two */
+    TURN,        /* cos - i sin P for the number cos + i sin, where P has X or Y on the targets and Z or Y on parity */
+    PHASE,       /* the number, conjugated where index & parity is odd */
+    SLOPE,       /* sums half the expectation of P, as TURN has it */
     WEIGHING,
     COLLAPSING /* its numbers are a question */
 } operation_kind;
