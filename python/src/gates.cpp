@@ -88,18 +88,24 @@ template <class... Parts> [[noreturn]] void refuse(const char *name, const char 
     raise_status(RITZ_INVALID_ARGUMENT, message.c_str());
 }
 
+/* A library's scalar, which may pass for iterable, and in CuPy is no index. */
+bool has_no_axes(nb::handle given)
+{
+    return nb::getattr(given, "ndim", nb::none()).equal(nb::int_(0));
+}
+
 int64_t whole_number(nb::handle given)
 {
-    const Py_ssize_t number = PyNumber_AsSsize_t(given.ptr(), nullptr); /* clipped */
+    const nb::object plain =
+        !PyIndex_Check(given.ptr()) && has_no_axes(given) ? given.attr("item")() : nb::borrow(given);
+    const Py_ssize_t number = PyNumber_AsSsize_t(plain.ptr(), nullptr); /* clipped */
     if (number == -1 && PyErr_Occurred()) throw nb::python_error();
     return number;
 }
 
-/* JAX's scalars pass for iterable. */
 bool is_several(nb::handle given)
 {
-    if (PyLong_Check(given.ptr()) || !nb::isinstance<nb::iterable>(given)) return false;
-    return !PyIndex_Check(given.ptr()) || nb::cast<int>(given.attr("ndim")) > 0;
+    return !PyLong_Check(given.ptr()) && nb::isinstance<nb::iterable>(given) && !has_no_axes(given);
 }
 
 /* Distinct qubits in the caller's order. */

@@ -115,6 +115,10 @@ static void add_instruction(program *p, const dealing *d, const operation *op)
         code = EXCHANGE;
         FOR_BITS(j, i->targets & (i->targets - 1)) i->live &= cells_with((int)j);
         break;
+    case PHASE:
+        code = TWIST;
+        FOR_BITS(j, op->parity & d->in_cells) i->targets |= (uint16_t)bit(d->places[j]);
+        break;
     case TURN: code = y_count % 2 ? TURN_REAL : TURN_IMAGINARY; break;
     case SLOPE:
         code = y_count % 2 ? SLOPE_IMAGINARY : SLOPE_REAL;
@@ -130,13 +134,23 @@ static void add_instruction(program *p, const dealing *d, const operation *op)
         i->extra = p->sums ? p->sums - 1 : 0;
         memcpy(reserve(p, sizeof(question)), op->numbers, sizeof(question));
     }
-    if (op->kind < PHASE) add_numbers(p, op, number_count(op));
+    if (op->kind <= PHASE) add_numbers(p, op, number_count(op));
     close_instruction(p, i, code);
 }
 
 static bool treat_cells_alike(const dealing *d, const operation *a, const operation *b)
 {
     return !(((a->when.mask ^ b->when.mask) | (a->when.value ^ b->when.value) | (a->parity ^ b->parity)) & d->in_cells);
+}
+
+/* The first of a run of phases has no condition, and nothing to share an instruction with. */
+static bool is_twist(const dealing *d, const operation **run, const operation **end)
+{
+    const operation *first = *run;
+    if (first->when.mask || count_bits(first->parity & d->in_cells) > 2) return false;
+    while (++run < end && (!*run || (*run)->kind == PHASE))
+        if (*run && treat_cells_alike(d, first, *run)) return false;
+    return true;
 }
 
 /* Phases commute, so the first of a run takes along all in it that treat the cells alike, and strikes them out. */
@@ -232,8 +246,9 @@ void add_stage(program *p, const operation **operations, int count)
     p->can_leave = !has_wide && !(d.in_cells & low_bits(p->shape.bank_bits));
     add_lane_swaps(p, &d);
     for (int k = 0; k < count; k++) {
-        if (operations[k] && operations[k]->kind == PHASE) add_phases(p, &d, operations + k, operations + count);
-        if (operations[k]) add_instruction(p, &d, operations[k]);
+        const operation **run = operations + k, **end = operations + count;
+        if (*run && (*run)->kind == PHASE && !is_twist(&d, run, end)) add_phases(p, &d, run, end);
+        if (*run) add_instruction(p, &d, *run);
     }
     add_lane_swaps(p, &d);
 }

@@ -149,6 +149,18 @@ RITZ_INLINE void turn(hand *h, const instruction *op, unsigned targets, bool is_
     }
 }
 
+RITZ_INLINE void rephase(hand *h, unsigned k, lanes re, lanes im)
+{
+    const pack x = cell(h, k), across = settled(mad_lanes(im, times_i(x), zero()));
+    set_cell(h, k, mad_lanes(re, x, across));
+}
+
+RITZ_INLINE void twist(hand *h, const instruction *op, unsigned targets)
+{
+    const lanes re = spread_lanes(numbers_of(op)->re), im = signed_by(h, op->parity, numbers_of(op)->im);
+    FOR_CELLS(k, all_cells(h)) rephase(h, k, re, count_bits(k & targets) == 1 ? -im : im);
+}
+
 /* Diagonal gates that treat the cells alike share one product with them. */
 RITZ_INLINE void apply_phases(hand *h, const instruction *op)
 {
@@ -164,10 +176,7 @@ RITZ_INLINE void apply_phases(hand *h, const instruction *op)
     }
     if (!any) return;
     const uint64_t odd = op->odd;
-    FOR_CELLS(k, op->live) {
-        const pack x = cell(h, k), across = settled(mad_lanes(negated_in(odd, k, factor.im), times_i(x), zero()));
-        set_cell(h, k, mad_lanes(factor.re, x, across));
-    }
+    FOR_CELLS(k, op->live) rephase(h, k, factor.re, negated_in(odd, k, factor.im));
 }
 
 #if LANES > 1

@@ -90,6 +90,9 @@ RITZ_INLINE uint32_t run_instruction(hand *h, uint32_t variant, const instructio
         ON_ONE(MULTIPLEX, multiplex_by_index(h, op, targets))
         ON_TWO(MULTIPLEX, multiplex_by_cell(h, op, targets, false))
         ON_TWO(MULTIPLEX_HIGH, multiplex_by_cell(h, op, targets, true))
+        ON_NONE(TWIST, twist(h, op, targets))
+        ON_ONE(TWIST, twist(h, op, targets))
+        ON_TWO(TWIST, twist(h, op, targets))
 #if LANES > 1
         ON_ONE(SWAP_LANES, swap_lanes(h, op, targets))
 #endif

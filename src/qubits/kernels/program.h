@@ -28,11 +28,12 @@ BITS_INLINE uint64_t cells_with(int j)
 }
 
 typedef enum opcode {
-    /* These have no condition. A matrix follows by rows, or two of them, for the even and the odd parity. */
+    /* These have no condition. A matrix follows by rows, or one for each parity, or a phase. */
     MIX_REAL,
     MIX_COMPLEX,
     MULTIPLEX,      /* of two targets it mixes the lower, and the other is the parity */
     MULTIPLEX_HIGH, /* the other way round */
+    TWIST,          /* a phase, conjugated where the parity is odd; up to two targets belong to the parity */
     SWAP_LANES,     /* the target trades places with bit extra of the lane */
 
     /* A matrix follows, or cos and sin of half an angle. */
