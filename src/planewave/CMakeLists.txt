@@ -7,6 +7,7 @@ target_link_directories(ritz PRIVATE ${FFTW_LIBRARY_DIRS})
 target_link_libraries(ritz PRIVATE fftw3_threads fftw3f_threads)
 
 # Pseudopotentials, geometry, symmetry and occupations.
+target_sources(ritz PRIVATE cell.c ewald.c form_factors.c pseudo/free_atom.c pseudo/gth.c pseudo/pseudo.c pseudo/upf.c)
 
 # The Hamiltonian.
 

@@ -16,7 +16,7 @@ bool check_crystal(ritz_context *ctx, const ritz_crystal *crystal);
 
 cell cell_of(const ritz_crystal *crystal);
 
-/* A copy that holds on to its pseudopotentials, and lives until it is let go. NULL once the call has failed. */
+/* A copy, with copies of its pseudopotentials, that lives until it is let go. NULL once the call has failed. */
 ritz_crystal *hold_crystal(ritz_context *ctx, const ritz_crystal *crystal);
 void let_go_of_crystal(ritz_context *ctx, ritz_crystal *crystal);
 
