@@ -10,6 +10,7 @@ target_link_libraries(ritz PRIVATE fftw3_threads fftw3f_threads)
 target_sources(ritz PRIVATE cell.c ewald.c form_factors.c pseudo/free_atom.c pseudo/gth.c pseudo/pseudo.c pseudo/upf.c)
 
 # The Hamiltonian.
+add_subdirectory(hamiltonian)
 
 # Self-consistency.
 

@@ -1,0 +1,5 @@
+target_sources(ritz PRIVATE basis.c kohn_sham.c local.c nonlocal.c orbitals.c)
+ritz_add_kernels(planewave/hamiltonian HEADERS kernels/transforms.h TYPES c128 c64)
+ritz_add_kernels(planewave/hamiltonian HEADERS kernels/kinetic.h)
+ritz_add_kernels(planewave/hamiltonian HEADERS kernels/projectors.h ONE_LANE)
+ritz_add_kernels(planewave/hamiltonian HEADERS kernels/fields.h TYPES f64 f32 ONE_LANE)
