@@ -3,6 +3,7 @@
 #define RITZ_PLANEWAVE_H
 
 #include <ritz/crystal.h>
+#include <ritz/cube.h>
 #include <ritz/kohn_sham.h>
 #include <ritz/pw_input.h>
 #include <ritz/scf.h>

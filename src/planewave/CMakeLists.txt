@@ -14,4 +14,6 @@ add_subdirectory(hamiltonian)
 
 # Self-consistency.
 
-# The input of pw.x.
+# The input of pw.x, and cube files.
+target_sources(ritz PRIVATE cube.c)
+add_subdirectory(pw_input)
