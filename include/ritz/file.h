@@ -34,6 +34,9 @@ typedef struct ritz_array {
 /* As .npy, whatever the path ends with. The file appears whole or not at all. */
 RITZ_API ritz_status ritz_array_write(ritz_context *ctx, const char *path, const ritz_array *array);
 
+/* A text of the caller's, such as a table or a plot. The file appears whole or not at all. */
+RITZ_API ritz_status ritz_text_write(ritz_context *ctx, const char *path, const char *text);
+
 /* These two change, in place, a matrix that was read. Converting refuses to drop an imaginary part, to overflow, or to
  * underflow in every entry. */
 RITZ_API ritz_status ritz_matrix_convert(ritz_context *ctx, ritz_matrix *matrix, ritz_type type);

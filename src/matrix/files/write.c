@@ -58,3 +58,18 @@ ritz_status ritz_array_write(ritz_context *ctx, const char *path, const ritz_arr
     }
     return end_call(ctx);
 }
+
+ritz_status ritz_text_write(ritz_context *ctx, const char *path, const char *text)
+{
+    if (!ctx) return RITZ_INVALID_ARGUMENT;
+    begin_call(ctx, NULL);
+    if (REQUIRE(ctx, path && text, "write: the path or the text is NULL")) {
+        output_file out;
+        if (open_output(ctx, path, &out)) {
+            fputs(text, out.stream);
+            close_output(ctx, &out);
+        }
+        name_file_in_message(ctx, path);
+    }
+    return end_call(ctx);
+}
