@@ -7,7 +7,8 @@ target_link_directories(ritz PRIVATE ${FFTW_LIBRARY_DIRS})
 target_link_libraries(ritz PRIVATE fftw3_threads fftw3f_threads)
 
 # Pseudopotentials, geometry, symmetry and occupations.
-target_sources(ritz PRIVATE cell.c ewald.c form_factors.c pseudo/free_atom.c pseudo/gth.c pseudo/pseudo.c pseudo/upf.c)
+target_sources(ritz PRIVATE cell.c ewald.c form_factors.c kpoints.c occupations.c stars.c symmetry.c)
+target_sources(ritz PRIVATE pseudo/free_atom.c pseudo/gth.c pseudo/pseudo.c pseudo/upf.c)
 
 # The Hamiltonian.
 add_subdirectory(hamiltonian)
