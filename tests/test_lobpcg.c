@@ -141,6 +141,23 @@ static void a_trusted_answer_takes_one_iteration(fixture *f)
     EXPECT_EQUAL(e.report.applications, 3 * M);
 }
 
+/* In double precision it leaves its basis implicit. A repeated column makes it start again. */
+static void a_warm_inner_solve_follows_the_usual_one(fixture *f)
+{
+    const pencil p = steep_pencil(f);
+    const matrix start = random_matrix(f->type, N, M);
+    ritz_lobpcg_options o = {.max_iterations = 4, .trust_start = true, .preconditioner = jacobi_of(p.A)};
+    const block_pairs usual = lobpcg_pairs_from(f, p, start, o);
+    o.fixed_budget = true;
+    const block_pairs inner = lobpcg_pairs_from(f, p, start, o);
+    EXPECT_CLOSE(product(adjoint(inner.x), inner.x), identity(f->type, M), pow(f->eps, 2.0 / 3));
+    for (int j = 0; j < M; j++) EXPECT_AT_MOST(fabs(inner.values[j] - usual.values[j]), sqrt(f->eps) * usual.values[j]);
+
+    paste(columns_of(start, 0, 1), start, 0, 2);
+    o.max_iterations = 0;
+    expect_extreme_block(p, lobpcg_pairs_from(f, p, start, o));
+}
+
 static void limits_budgets_and_monitors_end_with_the_current_pairs(fixture *f)
 {
     const pencil p = grid_pencil(f, false);
@@ -347,6 +364,7 @@ int main(void)
         TEST(constraints_need_not_be_eigenvectors, ALL_TYPES),
         TEST(a_real_operator_takes_a_complex_block, COMPLEX_TYPES),
         TEST(a_trusted_answer_takes_one_iteration, ALL_TYPES),
+        TEST(a_warm_inner_solve_follows_the_usual_one, ALL_TYPES),
         TEST(limits_budgets_and_monitors_end_with_the_current_pairs, ALL_TYPES),
         TEST(a_monitor_sees_the_values, ALL_TYPES),
         TEST(a_noisy_operator_stagnates, DOUBLE_TYPES),

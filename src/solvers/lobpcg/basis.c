@@ -7,6 +7,7 @@
 
 #include "linalg/columnwise.h"
 #include "linalg/kernels/cholesky.h"
+#include "solvers/lobpcg/kernels/rayleigh_ritz.h"
 
 #include <math.h>
 
@@ -76,15 +77,16 @@ static void transform(const lobpcg *s, const space *in, batch V, range all, rang
     copy_stacked(s->ctx, result, part(V, r));
 }
 
-/* W = (W - V E) T, where V starts at column from. */
-static void cholesky_pass(const lobpcg *s, const space *in, int64_t from, range r, rigour rule)
+/* The T for which [V W] T is orthonormal and orthogonal to V, where V starts at column from. */
+static batch cholesky_factor(const lobpcg *s, const space *in, int64_t from, range r, rigour rule, batch room)
 {
     ritz_context *ctx = s->ctx;
     const int64_t before = r.first - from, w = r.width;
     const range all = {from, before + w};
-    const batch G = batch_corner(s->G, all.width, w), T = batch_corner(s->T, all.width, w);
+    const batch G = batch_corner(s->G, all.width, w), T = batch_corner(room, all.width, w);
     const batch E = batch_rows(G, 0, before), removed = before ? batch_corner(s->removed, w, w) : (batch){0};
     sliced_inner_products(ctx, part(in->V, all), part(in->BV, r), G, in->partial);
+    phase(ctx, "small problems");
     if (before) batch_inner_products(ctx, E, E, removed);
 
     const cholesky_args args = {.gram = views_of(batch_rows(G, before, w)),
@@ -102,6 +104,14 @@ static void cholesky_pass(const lobpcg *s, const space *in, int64_t from, range 
     RUN(ctx, batch_cholesky, over_crews(s->type, s->count, 32 * w, w * w * w, args.room), &args);
 
     if (before) batch_multiply(ctx, -1, E, batch_rows(T, before, w), 0, batch_rows(T, 0, before));
+    return T;
+}
+
+static void cholesky_pass(const lobpcg *s, const space *in, int64_t from, range r, rigour rule)
+{
+    const range all = {from, r.first + r.width - from};
+    const batch T = cholesky_factor(s, in, from, r, rule, s->T);
+    if (in->findings) phase(s->ctx, "orthogonalisation");
     transform(s, in, in->V, all, r, T);
     if (rule.shift == 0 && in->BV.first.data != in->V.first.data) transform(s, in, in->BV, all, r, T);
 }
@@ -114,23 +124,22 @@ static void remove_constraints(const lobpcg *s, batch along, batch against, batc
     batch_multiply(s->ctx, -1, along, c, 1, v);
 }
 
+static space tall_space(const lobpcg *s, const basis *b)
+{
+    return (space){b->Y, b->BY, b->spare, s->partial, &s->state.problems->findings};
+}
+
 /* B is applied anew in each pass. Only the last one's T is small enough to carry a product along without loss. */
 static void tall_pass(const lobpcg *s, const basis *b, int64_t from, range r, rigour rule)
 {
     if (s->constraints && b->Y.first.data != s->Q.first.data) remove_constraints(s, s->Q, s->BQ, part(b->Y, r));
     if (s->o.B) apply_to(s, s->o.B, b, r, b->BY);
-    cholesky_pass(s, &(space){b->Y, b->BY, b->spare, s->partial, &s->state.problems->findings}, from, r, rule);
+    const space tall = tall_space(s, b);
+    cholesky_pass(s, &tall, from, r, rule);
 }
 
-void append(const lobpcg *s, const basis *b, range r, effort expected)
+static void extend_products(const lobpcg *s, const basis *b, range r)
 {
-    if (!r.width) return;
-    phase(s->ctx, "orthogonalisation");
-    if (expected == NEARLY_ORTHOGONAL_TO_THE_REST) tall_pass(s, b, r.first, r, lenient(s));
-    if (expected >= WELL_CONDITIONED) tall_pass(s, b, 0, r, lenient(s));
-    if (expected == ILL_CONDITIONED) tall_pass(s, b, 0, r, lenient(s));
-    tall_pass(s, b, 0, r, strict);
-
     const batch v = part(b->Y, r), av = part(b->AY, r);
     apply_to(s, s->A, b, r, b->AY);
     RUN(s->ctx, lobpcg_gauge, over_batch(batch_columns(v, 0, 1)),
@@ -141,6 +150,45 @@ void append(const lobpcg *s, const basis *b, range r, effort expected)
     phase(s->ctx, "block products");
     const int64_t end = r.first + r.width;
     sliced_inner_products(s->ctx, batch_columns(b->Y, 0, end), av, batch_rows(part(s->H, r), 0, end), s->partial);
+}
+
+void append(const lobpcg *s, const basis *b, range r, effort expected)
+{
+    if (!r.width) return;
+    phase(s->ctx, "orthogonalisation");
+    if (expected == NEARLY_ORTHOGONAL_TO_THE_REST) tall_pass(s, b, r.first, r, lenient(s));
+    if (expected >= WELL_CONDITIONED) tall_pass(s, b, 0, r, lenient(s));
+    if (expected == ILL_CONDITIONED) tall_pass(s, b, 0, r, lenient(s));
+    tall_pass(s, b, 0, r, strict);
+    extend_products(s, b, r);
+}
+
+/* Y T is orthonormal up to epsilon times the growth. X takes only as much of that error as its step is long. */
+void append_implicitly(const lobpcg *s, const basis *b, range r)
+{
+    ritz_context *ctx = s->ctx;
+    const int64_t order = r.first + r.width;
+    const double epsilon = ritz_type_epsilon(s->type);
+    const space tall = tall_space(s, b);
+    phase(ctx, "orthogonalisation");
+    extend_products(s, b, r);
+    const batch T = cholesky_factor(s, &tall, 0, r, (rigour){epsilon, 1 / cbrt(epsilon)}, s->pending);
+
+    const batch H = batch_corner(s->H, order, order), HT = batch_corner(s->HZ, order, r.width);
+    const rayleigh_ritz_args args = {.h = views_of(H), .order = order};
+    RUN(ctx, lobpcg_complete, over_crews(s->type, s->count, 32 * order, order * order, args.room), &args);
+    batch_multiply(ctx, 1, H, T, 0, HT);
+    if (r.first) copy_stacked(ctx, batch_rows(HT, 0, r.first), batch_rows(part(H, r), 0, r.first));
+    batch_inner_products(ctx, T, HT, batch_rows(part(H, r), r.first, r.width));
+}
+
+void make_explicit(const lobpcg *s, range r, batch Z)
+{
+    const batch T = batch_corner(s->pending, r.first + r.width, r.width);
+    const batch own = batch_rows(Z, r.first, r.width), old = batch_corner(s->HZ, r.width, Z.first.cols);
+    copy_stacked(s->ctx, own, old);
+    batch_multiply(s->ctx, 1, batch_rows(T, 0, r.first), old, 1, batch_rows(Z, 0, r.first));
+    batch_multiply(s->ctx, 1, batch_rows(T, r.first, r.width), old, 0, own);
 }
 
 void orthonormalize_directions(const lobpcg *s, int64_t order, int64_t directions)

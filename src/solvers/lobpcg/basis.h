@@ -30,7 +30,12 @@ void mend_columns(const lobpcg *s, batch v, int64_t place, batch random, int64_t
  * and the upper triangle of H up to date with it. */
 void append(const lobpcg *s, const basis *b, range r, effort expected);
 
-/* The same for the columns of Z that stand for P, against those that stand for X. */
+/* The same for columns of unit length, with two tall products in place of five: Y stays as it is, and H becomes that of
+ * the orthonormal basis that it stands for. make_explicit turns coefficients in that basis into coefficients in Y. */
+void append_implicitly(const lobpcg *s, const basis *b, range r);
+void make_explicit(const lobpcg *s, range r, batch Z);
+
+/* As append, for the columns of Z that stand for P, against those that stand for X. */
 void orthonormalize_directions(const lobpcg *s, int64_t order, int64_t directions);
 
 /* Fills Q and BQ. Afterwards a column is dead if it depended on the others. */

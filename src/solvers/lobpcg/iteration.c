@@ -15,7 +15,7 @@ typedef struct step {
     const lobpcg *s;
     int64_t width; /* of W, and of the next P */
     effort expected;
-    bool refreshes;
+    bool refreshes, implicit;
 } step;
 
 static residual_args residuals_of(const lobpcg *s, const basis *b)
@@ -97,11 +97,17 @@ static void rotate(const lobpcg *s, batch from, batch Z, batch to)
     sliced_multiply(s->ctx, batch_columns(from, 0, Z.first.rows), Z, batch_columns(to, 0, Z.first.cols), s->slices);
 }
 
-/* Moves to the Ritz vectors of the first order columns of Y, and locks those that have converged. */
-static void descend(const lobpcg *s, int64_t order, int64_t directions, bool refreshed)
+/* Appends the fresh columns, which are X or W, moves to the Ritz vectors, and locks those that have converged. */
+static void descend(const lobpcg *s, range fresh, bool implicit, effort expected, bool refreshed)
 {
+    const int64_t directions = fresh.first ? fresh.width : 0;
     const basis *b = &s->basis, next = rotated(s, *b, directions);
-    const batch Z = rayleigh_ritz(s, order, directions);
+    if (implicit)
+        append_implicitly(s, b, fresh);
+    else
+        append(s, b, fresh, expected);
+    const batch Z = rayleigh_ritz(s, fresh.first + fresh.width, directions);
+    if (implicit) make_explicit(s, fresh, Z);
     phase(s->ctx, "block products");
     rotate(s, b->Y, Z, next.Y);
     rotate(s, b->AY, Z, next.AY);
@@ -123,8 +129,7 @@ static void queue_step(ritz_context *ctx, const void *data)
         append(s, b, P, NEARLY_ORTHONORMAL);
     }
     precondition_residuals(s, b, W);
-    append(s, b, W, next->expected);
-    descend(s, W.first + W.width, W.width, next->refreshes);
+    descend(s, W, next->implicit, next->expected, next->refreshes);
 }
 
 static bool is_capturable(const lobpcg *s, int64_t order)
@@ -140,8 +145,8 @@ static void queue_start(ritz_context *ctx, const void *data)
     const lobpcg *s = data;
     const range X = {0, s->m};
     mend_columns(s, part(s->basis.Y, X), 0, part(s->basis.spare, X), BAD_INPUT);
-    append(s, &s->basis, X, s->m > s->most_active || s->restarts ? ILL_CONDITIONED : WELL_CONDITIONED);
-    descend(s, s->m, 0, true);
+    const effort expected = s->m > s->most_active || s->restarts ? ILL_CONDITIONED : WELL_CONDITIONED;
+    descend(s, X, may_append_implicitly(s) && !s->restarts, expected, true);
 }
 
 void start_from_x(lobpcg *s, uint64_t draw)
@@ -211,7 +216,7 @@ void iterate_until_stopped(lobpcg *s)
     ritz_context *ctx = s->ctx;
     const size_t bytes = s->o.monitor ? record_bytes(s) : problems_bytes(s);
     feed *records = &s->records;
-    step next = {.s = s, .expected = usual_effort(s)};
+    step next = {.s = s, .expected = usual_effort(s), .implicit = may_append_implicitly(s)};
     outlook ahead = outlook_of(s, true);
     if (!ahead.width) feed_queue(ctx, records, (chunk){.record = s->state.problems, .record_bytes = bytes});
     for (int64_t steps = 0; !failed(ctx);) {
@@ -229,7 +234,8 @@ void iterate_until_stopped(lobpcg *s)
         if (!record) break;
         memcpy(s->problems, record, bytes);
         ahead = outlook_of(s, false);
-        if (ahead.dropped && next.expected < ILL_CONDITIONED) next.expected++;
+        if (ahead.dropped && !next.implicit && next.expected < ILL_CONDITIONED) next.expected++;
+        if (ahead.dropped) next.implicit = false;
         if (s->o.monitor && ahead.iteration) tell_monitor(s, ahead.iteration);
     }
     feed_reset(records);

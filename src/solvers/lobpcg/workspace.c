@@ -91,6 +91,7 @@ static void lay_out_small(lobpcg *s, ledger *l)
     s->G = stack(l, s->type, longest, widest(s), s->count);
     s->T = stack(l, s->type, longest, widest(s), s->count);
     s->removed = stack(l, s->type, widest(s), widest(s), s->count);
+    if (may_append_implicitly(s)) s->pending = stack(l, s->type, order, s->m, s->count);
     if (s->slices > 1) s->partial = stack(l, s->type, longest, widest(s), s->count * s->slices);
     s->cholesky_spill = piece(l, DEVICE_MEMORY, s->count, cholesky_room(s, widest(s)));
     s->numbers = piece(l, DEVICE_MEMORY, s->count * widest(s), sizeof *s->numbers);

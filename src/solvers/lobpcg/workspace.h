@@ -39,6 +39,7 @@ typedef struct lobpcg {
     batch Q, BQ;         /* the constraints, made orthonormal */
     batch H, Z, HZ;      /* Y' A Y, the coefficients of the next [X P] in Y, and their product */
     batch G, removed, T; /* of a Cholesky pass */
+    batch pending;       /* the T of the columns that were appended implicitly */
     batch partial;       /* of sliced products */
     void *cholesky_spill;
     double *numbers;    /* one for each column: its norm, or the value that a preconditioner sees */
@@ -76,6 +77,13 @@ static inline size_t cholesky_room(const lobpcg *s, int64_t order)
 static inline bool searches(const lobpcg *s)
 {
     return s->o.warm_start && !s->o.trust_start && !s->o.fixed_budget;
+}
+
+/* A warm inner solve is short, and in double precision can spare a third of the digits of its orthogonality. */
+static inline bool may_append_implicitly(const lobpcg *s)
+{
+    return s->o.fixed_budget && s->o.warm_start && !s->o.B && !s->constraints && s->m == s->most_active &&
+           ritz_type_real(s->type) == RITZ_F64;
 }
 
 /* Problem p of a request, with its defaults filled in. */

@@ -32,6 +32,13 @@ RITZ_INLINE double complete_hermitian(views h, int64_t p, int n)
     return crew_max(largest);
 }
 
+RITZ_INLINE void lobpcg_complete(const rayleigh_ritz_args *a, int64_t p, void *room)
+{
+    (void)room;
+    complete_hermitian(a->h, p, (int)a->order);
+}
+CREW_KERNEL(lobpcg_complete, rayleigh_ritz_args);
+
 /* E = sign H / |H|, plus the damping. A dead column of Y gets a value above all of X's, so that it is never chosen. */
 RITZ_INLINE void lobpcg_pose(const rayleigh_ritz_args *a, int64_t p, void *room)
 {
