@@ -8,12 +8,16 @@ from collections.abc import Iterator
 # The package that holds each library: on Debian or Ubuntu, and on conda-forge.
 _PROVIDERS = {
     "libexpat": ("libexpat1", "libexpat"),
+    "libfftw3": ("libfftw3-double3", "fftw"),
+    "libfftw3f": ("libfftw3-single3", "fftw"),
     "libgfortran": ("libgfortran5", "libgfortran"),
     "libgomp": ("libgomp1", "libgomp"),
     "libjansson": ("libjansson4", "jansson"),
     "liblapacke": ("liblapacke", "liblapacke"),
     "libopenblas": ("libopenblas0-openmp", "'libopenblas=*=openmp*'"),
     "libpopt": ("libpopt0", "popt"),
+    "libsymspg": ("libsymspg1", "spglib"),
+    "libxc": ("libxc9", "libxc-c"),
     "libz": ("zlib1g", "libzlib"),
 }
 
