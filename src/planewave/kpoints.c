@@ -130,6 +130,13 @@ static sample whole_stars(ritz_context *ctx, sample s, const point_group *group)
     return (sample){points, s.count * group->count};
 }
 
+/* Whether the group, with time reversal, is as large as any lattice's. */
+static bool has_every_rotation(const point_group *group)
+{
+    const rotation inversion = {{{-1, 0, 0}, {0, -1, 0}, {0, 0, -1}}};
+    return group->count * (has_rotation(group, &inversion) ? 1 : 2) == MOST_ROTATIONS;
+}
+
 static void put_zero_first(sample s)
 {
     for (int p = 1; p < s.count; p++) {
@@ -148,7 +155,7 @@ ritz_kpoint *choose_kpoints(ritz_context *ctx, const symmetry *s, const ritz_scf
         options->kpoint_count ? from_list(ctx, options->kpoints, options->kpoint_count) : monkhorst_pack(ctx, options);
     if (!k.points) return NULL;
     const bool zero_alone = k.count == 1 && key_of(k.points[0]) == 0;
-    if (!options->no_symmetry && !zero_alone && s->group.count < MOST_ROTATIONS) {
+    if (!options->no_symmetry && !zero_alone && !has_every_rotation(&s->group)) {
         const point_group lattice = lattice_group(ctx, &s->cell);
         merge_stars(ctx, &k, &lattice);
         k = whole_stars(ctx, k, &lattice);

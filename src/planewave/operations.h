@@ -42,6 +42,8 @@ struct symmetry {
     int *extinct;     /* the places of those G that a pure translation forbids */
 };
 
+bool has_rotation(const point_group *group, const rotation *r);
+
 /* Of the bare lattice, by spglib. */
 point_group lattice_group(ritz_context *ctx, const cell *c);
 

@@ -20,17 +20,23 @@ typedef struct operations {
 /* None if spglib gives up, which costs time alone. */
 static operations ask_spglib(ritz_context *ctx, const cell *c, int atoms, double (*positions)[3], const int *kinds)
 {
-    const int room = MOST_ROTATIONS * atoms;
-    operations all = {0, pool_take(ctx, HOST_MEMORY, room, sizeof *all.rotations),
-                      pool_take(ctx, HOST_MEMORY, room, sizeof *all.translations)};
-    if (failed(ctx)) return all;
     double columns[3][3];
     for (int i = 0; i < 3; i++)
         for (int j = 0; j < 3; j++) columns[j][i] = c->a[i][j];
+    SpglibDataset *found;
 #pragma omp critical(spglib) /* its error code is global */
-    all.count =
-        spg_get_symmetry(&all.rotations->m, all.translations, room, columns, positions, kinds, atoms, tolerance);
-    return all;
+    found = spg_get_dataset(columns, positions, kinds, atoms, tolerance);
+    if (!found) return (operations){0};
+
+    const int count = found->n_operations;
+    const operations all = {count, pool_take(ctx, HOST_MEMORY, count, sizeof *all.rotations),
+                            pool_take(ctx, HOST_MEMORY, count, sizeof *all.translations)};
+    if (!failed(ctx)) {
+        memcpy(all.rotations, found->rotations, count * sizeof *all.rotations);
+        memcpy(all.translations, found->translations, count * sizeof *all.translations);
+    }
+    spg_free_dataset(found);
+    return failed(ctx) ? (operations){0} : all;
 }
 
 static bool are_alike(const ritz_atom *a, const ritz_atom *b, bool has_spin)
@@ -56,7 +62,7 @@ static bool is_identity(const rotation *r)
     return memcmp(r, &identity, sizeof *r) == 0;
 }
 
-static bool has_rotation(const point_group *group, const rotation *r)
+bool has_rotation(const point_group *group, const rotation *r)
 {
     for (int i = 0; i < group->count; i++)
         if (memcmp(&group->rotations[i], r, sizeof *r) == 0) return true;
