@@ -57,4 +57,7 @@ extern const bench_case stencil_cases[], lattice_cg_cases[], mobius_cases[], spi
 /* With the qubits module. */
 extern const bench_case projector_cases[], pauli_cases[], readout_cases[], circuit_cases[];
 
+/* With the plane-wave module. */
+extern const bench_case scf_cases[];
+
 #endif

@@ -31,6 +31,9 @@ static const bench_case *const families[] = {eigs_cases,
                                              readout_cases,
                                              circuit_cases,
 #endif
+#ifdef RITZ_PLANEWAVE
+                                             scf_cases,
+#endif
                                              NULL};
 
 typedef struct settings {

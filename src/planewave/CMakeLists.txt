@@ -14,6 +14,7 @@ target_sources(ritz PRIVATE pseudo/free_atom.c pseudo/gth.c pseudo/pseudo.c pseu
 add_subdirectory(hamiltonian)
 
 # Self-consistency.
+add_subdirectory(scf)
 
 # The input of pw.x, and cube files.
 target_sources(ritz PRIVATE cube.c)

@@ -1,0 +1,129 @@
+/* ritz_scf_run: the loop of self-consistency. */
+#include "planewave/scf/mixing.h"
+#include "planewave/scf/orbitals.h"
+#include "planewave/scf/results.h"
+#include "solvers/solver.h"
+
+#include <string.h>
+
+/* Residuals of r make an error in the energy of about r^2 an electron. Those of a solve aim at a share of what the last
+ * error allows, since the next should be smaller. An error tells nothing if they exceed a larger share of it. */
+static const double AIMED_SHARE = 0.1;
+static const double TRUSTED_SHARE = 1;
+
+enum { MOST_SOLVES = 5 };
+
+static double residual_for(const ritz_scf *scf, double share, double error)
+{
+    return fmax(least_goal(scf), share * sqrt(fmax(error, scf->options.tolerance) / scf->filling.electrons));
+}
+
+static bool is_trusted(const ritz_scf *scf, double error)
+{
+    return scf->residual <= residual_for(scf, TRUSTED_SHARE, error);
+}
+
+/* Thomas and Fermi's screening, at the mean density. */
+static dielectric dielectric_of(const ritz_scf *scf)
+{
+    const double fermi_wave = cbrt(3 * M_PI * M_PI * scf->filling.electrons / scf->fields.cell.volume);
+    return (dielectric){0.5 * 4 * fermi_wave / M_PI, scf->filling.smearing ? 0 : 0.2};
+}
+
+/* Its spectra lie in the current scope. */
+static scf_step take_step(ritz_scf *scf, const mixer *m)
+{
+    ritz_context *ctx = scf->ctx;
+    const fields *f = &scf->fields;
+    phase(ctx, "fields");
+    scf_step step = {.input = screening_of(scf, scf->density),
+                     .output = take_spectra(f, scf->spins),
+                     .residual = take_spectra(f, scf->spins)};
+    double *potential = take_values(f, scf->spins);
+    write_potential(scf, &step.input, potential);
+    if (!failed(ctx)) succeeded(ctx, ritz_kohn_sham_set_potential(scf->H, potential));
+
+    for (int solves = 0; solves < MOST_SOLVES; solves++) {
+        settle_orbitals(scf);
+        find_density(scf, step.output);
+        if (failed(ctx)) break;
+#pragma omp parallel for num_threads(threads_for(f))
+        for (int64_t w = 0; w < scf->spins * f->waves; w++) step.residual[w] = step.output[w] - scf->density[w];
+        step.error = estimate_error(m, step.residual);
+        if (!isfinite(step.error)) fail(ctx, RITZ_NOT_FINITE, "the density became NaN or Inf");
+        scf->goal = fmin(scf->goal, residual_for(scf, AIMED_SHARE, step.error));
+        if (is_trusted(scf, step.error)) break;
+    }
+    return step;
+}
+
+static bool is_cancelled(const ritz_scf *scf, const scf_step *step, int iteration)
+{
+    if (!scf->options.monitor) return false;
+    const double energy = estimate_energy(scf, step);
+    const ritz_progress progress = {.iteration = iteration, .count = 1, .residuals = &step->error, .values = &energy};
+    return scf->options.monitor(scf->options.monitor_user, &progress) != 0;
+}
+
+/* Makes this the step that is described. Returns false if it had missed a band. */
+static bool publish(ritz_scf *scf, const scf_step *step, int iteration)
+{
+    ritz_scf_info info = scf->info;
+    double *forces = pool_take(scf->ctx, HOST_MEMORY, scf->crystal->atom_count, sizeof(double[3]));
+    measure_step(scf, step, &info, forces);
+    if (failed(scf->ctx)) return false;
+    const bool confirmed = confirm_bands(scf);
+    if (failed(scf->ctx)) return false;
+    memcpy(scf->forces, forces, scf->crystal->atom_count * sizeof(double[3]));
+    info.iterations = iteration;
+    info.error = step->error;
+    info.converged = confirmed && step->error <= scf->options.tolerance && is_trusted(scf, step->error);
+    scf->info = info;
+    return confirmed;
+}
+
+/* Returns true if the run is to go on. */
+static bool iterate(ritz_scf *scf, mixer *m, int iteration, bool is_last)
+{
+    ritz_context *ctx = scf->ctx;
+    const scf_step step = take_step(scf, m);
+    if (failed(ctx)) return false;
+    const bool cancelled = is_cancelled(scf, &step, iteration);
+    const bool seems_converged = step.error <= scf->options.tolerance && is_trusted(scf, step.error);
+    const bool missed_a_band = (seems_converged || cancelled || is_last) && !publish(scf, &step, iteration);
+    if (failed(ctx)) return false;
+
+    phase(ctx, "fields");
+    mix(m, scf->density, step.residual);
+    if (missed_a_band) m->steps = 0;
+    if (seems_converged && !missed_a_band) return false;
+    if (cancelled || is_last)
+        fail(ctx, cancelled ? RITZ_CANCELLED : RITZ_ITERATION_LIMIT,
+             "%s after %d steps, with an estimated error of %.3g against a tolerance of %.3g%s",
+             cancelled ? "was cancelled" : "did not converge", iteration, step.error, scf->options.tolerance,
+             missed_a_band ? ", and a band that had been missed" : "");
+    return !failed(ctx);
+}
+
+ritz_status ritz_scf_run(ritz_scf *scf, ritz_report *report)
+{
+    if (!scf) return end_solve(NULL, (ritz_report){0}, report);
+    ritz_context *ctx = scf->ctx;
+    begin_call(ctx, "scf");
+    const ritz_scf_options *o = &scf->options;
+    const int64_t applications_before = scf->applications, iterations_before = scf->info.iterations;
+    mixer m = take_mixer(&scf->fields, scf->spins, o->history, o->mixing, dielectric_of(scf));
+
+    int steps = 0;
+    for (bool goes_on = !failed(ctx); goes_on;) {
+        const pool_mark scope = pool_open_scope(ctx);
+        steps++;
+        goes_on = iterate(scf, &m, (int)(iterations_before + steps), steps == o->max_iterations);
+        pool_close_scope(ctx, scope);
+    }
+    const ritz_report outcome = {.iterations = steps,
+                                 .applications = scf->applications - applications_before,
+                                 .converged = scf->info.converged,
+                                 .residual = scf->info.error};
+    return end_solve(ctx, outcome, report);
+}
