@@ -41,6 +41,10 @@ foreach(source IN LISTS test_sources)
   add_test(NAME ${name} COMMAND ${name})
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 ENVIRONMENT RITZ_SHARED=${shared_folder})
 endforeach()
+if(RITZ_PLANEWAVE)
+  pkg_check_modules(Jansson REQUIRED IMPORTED_TARGET jansson)
+  target_link_libraries(test_planewave_reference PRIVATE PkgConfig::Jansson)
+endif()
 
 # ritz_add_pytest(NAME FOLDER [VARIABLE=VALUE...]) makes the tests in a folder one test of CTest's.
 function(ritz_add_pytest name folder)
