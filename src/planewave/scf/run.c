@@ -8,8 +8,13 @@
 
 /* Residuals of r make an error in the energy of about r^2 an electron. Those of a solve aim at a share of what the last
  * error allows, since the next should be smaller. An error tells nothing if they exceed a larger share of it. */
-static const double AIMED_SHARE = 0.1;
-static const double TRUSTED_SHARE = 1;
+static const double AIMED_SHARE = 0.08;
+static const double TRUSTED_SHARE = 3;
+
+/* The mixer's model has this share of Thomas and Fermi's q^2. It errs towards too little screening, since a cell may
+ * be partly empty. */
+static const double SCREENING_SHARE = 0.5;
+static const double INSULATOR_CONSTANT = 5;
 
 enum { MOST_SOLVES = 5 };
 
@@ -23,11 +28,10 @@ static bool is_trusted(const ritz_scf *scf, double error)
     return scf->residual <= residual_for(scf, TRUSTED_SHARE, error);
 }
 
-/* Thomas and Fermi's screening, at the mean density. */
 static dielectric dielectric_of(const ritz_scf *scf)
 {
     const double fermi_wave = cbrt(3 * M_PI * M_PI * scf->filling.electrons / scf->fields.cell.volume);
-    return (dielectric){0.5 * 4 * fermi_wave / M_PI, scf->filling.smearing ? 0 : 0.2};
+    return (dielectric){SCREENING_SHARE * 4 * fermi_wave / M_PI, scf->filling.smearing ? 0 : 1 / INSULATOR_CONSTANT};
 }
 
 /* Its spectra lie in the current scope. */
