@@ -45,18 +45,19 @@ static void apply_to(const lobpcg *s, const ritz_operator *A, const basis *b, ra
     const bool staged = s->count > 1;
     const batch in = staged ? staging(s, b, 0, r.width) : part(b->Y, r);
     const batch out = staged ? staging(s, b, 1, r.width) : part(products, r);
+    phase(s->ctx, "vector updates");
     if (staged) run_move(s, part(b->Y, r), in, r.first, s->finished);
     phase(s->ctx, "operator");
     apply(A, for_operator(s, in), for_operator(s, out), plainly(staged ? s->finished : s->state.dead + r.first));
-    phase(s->ctx, "orthogonalisation");
+    phase(s->ctx, "vector updates");
     move_columns(s, out, part(products, r), r.first);
 }
 
 /* What a pass works on. */
 typedef struct space {
     batch V, BV, spare;
-    batch partial; /* none for coefficients, which are short */
-    int64_t *findings;
+    batch partial;     /* none for coefficients, which are short */
+    int64_t *findings; /* nor these */
 } space;
 
 typedef struct rigour {
@@ -85,6 +86,7 @@ static batch cholesky_factor(const lobpcg *s, const space *in, int64_t from, ran
     const range all = {from, before + w};
     const batch G = batch_corner(s->G, all.width, w), T = batch_corner(room, all.width, w);
     const batch E = batch_rows(G, 0, before), removed = before ? batch_corner(s->removed, w, w) : (batch){0};
+    if (in->findings) phase(ctx, "orthogonalisation");
     sliced_inner_products(ctx, part(in->V, all), part(in->BV, r), G, in->partial);
     phase(ctx, "small problems");
     if (before) batch_inner_products(ctx, E, E, removed);
@@ -120,6 +122,7 @@ static void cholesky_pass(const lobpcg *s, const space *in, int64_t from, range 
 static void remove_constraints(const lobpcg *s, batch along, batch against, batch v)
 {
     const batch c = batch_corner(s->G, s->constraints, v.first.cols);
+    phase(s->ctx, "orthogonalisation");
     sliced_inner_products(s->ctx, against, v, c, s->partial);
     batch_multiply(s->ctx, -1, along, c, 1, v);
 }
@@ -155,7 +158,6 @@ static void extend_products(const lobpcg *s, const basis *b, range r)
 void append(const lobpcg *s, const basis *b, range r, effort expected)
 {
     if (!r.width) return;
-    phase(s->ctx, "orthogonalisation");
     if (expected == NEARLY_ORTHOGONAL_TO_THE_REST) tall_pass(s, b, r.first, r, lenient(s));
     if (expected >= WELL_CONDITIONED) tall_pass(s, b, 0, r, lenient(s));
     if (expected == ILL_CONDITIONED) tall_pass(s, b, 0, r, lenient(s));
@@ -170,7 +172,6 @@ void append_implicitly(const lobpcg *s, const basis *b, range r)
     const int64_t order = r.first + r.width;
     const double epsilon = ritz_type_epsilon(s->type);
     const space tall = tall_space(s, b);
-    phase(ctx, "orthogonalisation");
     extend_products(s, b, r);
     const batch T = cholesky_factor(s, &tall, 0, r, (rigour){epsilon, 1 / cbrt(epsilon)}, s->pending);
 
