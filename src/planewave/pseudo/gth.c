@@ -136,14 +136,14 @@ static void read_local_part(scanner *s, gth_parameters *g)
     g->local_radius = scan_real_number(s, "the local radius");
     check_radius(s, g->local_radius);
     const int count = scan_count(s, "the number of local coefficients", GTH_COEFFICIENTS);
-    for (int i = 0; i < count; i++) g->local[i] = scan_real_number(s, "a local coefficient");
+    for (int i = 0; i < count; i++) g->local[i] = scan_parameter(s, "a local coefficient");
     finish_line(s, "the local coefficients");
 }
 
 static void read_triangle(scanner *s, int size, const char *what, double h[GTH_PROJECTORS][GTH_PROJECTORS])
 {
     for (int i = 0; i < size; i++) {
-        for (int j = i; j < size; j++) h[i][j] = h[j][i] = scan_real_number(s, what);
+        for (int j = i; j < size; j++) h[i][j] = h[j][i] = scan_parameter(s, what);
         finish_line(s, "a row of coefficients");
     }
 }

@@ -21,6 +21,13 @@ bool is_word(word w, const char *text)
     return w.length == strlen(text) && strncasecmp(w.text, text, w.length) == 0;
 }
 
+double scan_parameter(scanner *s, const char *what)
+{
+    const double value = scan_real_number(s, what);
+    if (fabs(value) > 1e15) complain(s, RITZ_BAD_FILE, "%s %g is absurdly large", what, value);
+    return value;
+}
+
 int atomic_number_of(scanner *s, word symbol)
 {
     for (int z = 1; z <= HEAVIEST_ELEMENT; z++)

@@ -57,6 +57,9 @@ int atomic_number_of(scanner *s, word symbol);
 /* Complains of a valence that the element cannot have. */
 void check_valence(scanner *s, const ritz_pseudo *p);
 
+/* A real number, but none so large that later sums could overflow. */
+double scan_parameter(scanner *s, const char *what);
+
 bool is_word(word w, const char *text); /* in any case */
 
 /* The readers return NULL if they have complained, or the call has failed. */

@@ -87,7 +87,10 @@ static scanner *enter_attribute(const reader *r, element e, const char *name)
 static bool scan_truth(scanner *s)
 {
     const word w = scan_word(s);
-    return is_word(w, "T") || is_word(w, "true") || is_word(w, ".true.") || is_word(w, ".T.");
+    if (is_word(w, "T") || is_word(w, "true") || is_word(w, ".true.") || is_word(w, ".T.")) return true;
+    if (w.length > 0 && !is_word(w, "F") && !is_word(w, "false") && !is_word(w, ".false.") && !is_word(w, ".F."))
+        complain(s, RITZ_BAD_FILE, "%s is neither T nor F", quote_word(w).text);
+    return false;
 }
 
 static int scan_in_range(scanner *s, const char *what, int least, int most)
@@ -105,9 +108,7 @@ static double scan_sample(scanner *s)
     const word w = scan_word(s);
     if (w.length > 4 && end_of(w)[-4] == '-' && isdigit((unsigned char)end_of(w)[-5])) return 0;
     s->at = start;
-    const double value = scan_real_number(s, "the value");
-    if (fabs(value) > 1e30) complain(s, RITZ_BAD_FILE, "the value %s is absurdly large", quote_word(w).text);
-    return value;
+    return scan_parameter(s, "the value");
 }
 
 static void scan_samples(scanner *s, const char *name, int count, double unit, double *samples)
@@ -127,33 +128,15 @@ static void read_array(const reader *r, const char *name, int count, double unit
     if (s->at < s->end) complain(s, RITZ_BAD_FILE, "<%s> goes on after its %d numbers", name, count);
 }
 
-/* pw.x spells a functional by a short name, or by its four parts. An unknown one stays, to be refused if it is used. */
+/* A short name, or one of four parts. This keeps its words in lower case, with one blank between them. */
 static void take_functional(ritz_pseudo *p, word text)
 {
-    static const char *const spellings[][2] = {{"lda", "pz"},
-                                               {"sla pz", "pz"},
-                                               {"sla pw", "pw"},
-                                               {"sla vwn", "vwn"},
-                                               {"sla pw pbx pbc", "pbe"},
-                                               {"sla pw pbe pbe", "pbe"},
-                                               {"sla pw psx psc", "pbesol"},
-                                               {"sla pw revx pbc", "revpbe"},
-                                               {"sla pw rpb pbc", "revpbe"},
-                                               {"sla pw ggx ggc", "pw91"},
-                                               {"sla lyp b88 blyp", "blyp"},
-                                               {"sla pz b88 p86", "bp"}};
-    char *name = p->functional;
     size_t used = 0;
-    for (size_t i = 0; i < text.length && used + 1 < sizeof p->functional; i++)
-        if (isalnum((unsigned char)text.text[i]))
-            name[used++] = (char)tolower((unsigned char)text.text[i]);
-        else if (used > 0 && name[used - 1] != ' ')
-            name[used++] = ' ';
-    if (used > 0 && name[used - 1] == ' ') name[used - 1] = '\0';
-    char *no_gradients = strstr(name, " nogx nogc");
-    if (no_gradients) *no_gradients = '\0';
-    for (size_t i = 0; i < sizeof spellings / sizeof *spellings; i++)
-        if (strcmp(name, spellings[i][0]) == 0) snprintf(name, sizeof p->functional, "%s", spellings[i][1]);
+    for (size_t i = 0; i < text.length && used + 2 < sizeof p->functional; i++) {
+        if (!isalnum((unsigned char)text.text[i])) continue;
+        if (used > 0 && !isalnum((unsigned char)text.text[i - 1])) p->functional[used++] = ' ';
+        p->functional[used++] = (char)tolower((unsigned char)text.text[i]);
+    }
 }
 
 static void refuse(scanner *s, const char *kind)
