@@ -64,6 +64,12 @@ void expect_status(const char *file, int line, ritz_status actual, ritz_status e
     if (actual != RITZ_OK && !*message) fail_test(file, line, "%s came with no message", ritz_status_name(actual));
 }
 
+void expect_message(fixture *f, ritz_status status, const char *words)
+{
+    label("%s", ritz_message(f->ctx));
+    EXPECT(status != RITZ_OK && strstr(ritz_message(f->ctx), words));
+}
+
 void expect_order(const char *file, int line, const char *claim, double low, double high, bool equal)
 {
     if (!(equal ? low == high : low <= high))

@@ -64,6 +64,9 @@ void expect_order(const char *file, int line, const char *claim, double low, dou
 #define EXPECT_OK(actual) EXPECT_STATUS(actual, RITZ_OK)
 #define EXPECT_REFUSED(actual) EXPECT_STATUS(actual, RITZ_INVALID_ARGUMENT)
 
+/* Expects a failure whose message has these words. */
+void expect_message(fixture *f, ritz_status status, const char *words);
+
 /* Names the case in hand, for the message of a failure. */
 __attribute__((format(printf, 1, 2))) void label(const char *format, ...);
 

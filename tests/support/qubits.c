@@ -15,12 +15,6 @@ ritz_qubits *new_qubits(fixture *f, int qubits, ritz_qubits_options options)
     return own(q, destroy_qubits);
 }
 
-void expect_message(fixture *f, ritz_status status, const char *words)
-{
-    label("%s", ritz_message(f->ctx));
-    EXPECT(status != RITZ_OK && strstr(ritz_message(f->ctx), words));
-}
-
 matrix amplitudes_of(ritz_qubits *q)
 {
     const ritz_qubits_info info = ritz_qubits_describe(q);

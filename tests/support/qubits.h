@@ -9,9 +9,6 @@
 /* In the fixture's precision. */
 ritz_qubits *new_qubits(fixture *f, int qubits, ritz_qubits_options options);
 
-/* Expects a failure whose message has these words. */
-void expect_message(fixture *f, ritz_status status, const char *words);
-
 /* All amplitudes, with a column for each register of the batch. */
 matrix amplitudes_of(ritz_qubits *q);
 void set_amplitudes(ritz_qubits *q, matrix amplitudes);
