@@ -141,6 +141,21 @@ static int points_to_integrate(const ritz_pseudo *p, int function)
     return count - (count % 2 == 0);
 }
 
+static double simpson_weight(const ritz_pseudo *p, int i, int64_t count)
+{
+    return (i == 0 || i == count - 1 ? 1 : i % 2 ? 4 : 2) * samples_of(p, SPACINGS)[i] / 3;
+}
+
+/* Not the limit of the table, which differs from pw.x's value where the mesh leaves a hole around the nucleus. */
+static double alpha_on_mesh(const ritz_pseudo *p)
+{
+    const int count = points_to_integrate(p, LOCAL);
+    const double *r = samples_of(p, RADII), *v = samples_of(p, LOCAL);
+    double sum = 0;
+    for (int i = 0; i < count; i++) sum += simpson_weight(p, i, count) * r[i] * (r[i] * v[i] + p->valence);
+    return 4 * M_PI * sum;
+}
+
 static quadrature new_quadrature(ritz_context *ctx, const ritz_pseudo *p, int function)
 {
     const int64_t n = points_to_integrate(p, function);
@@ -148,8 +163,7 @@ static quadrature new_quadrature(ritz_context *ctx, const ritz_pseudo *p, int fu
     if (!room) return (quadrature){0};
     quadrature m = {n, samples_of(p, RADII), room, room + n, room + 2 * n, room + 3 * n, room + 4 * n, room + 5 * n};
     for (int i = 0; i < n; i++) {
-        const double simpson = (i == 0 || i == n - 1 ? 1 : i % 2 ? 4 : 2) / 3.0;
-        m.term[i] = simpson * samples_of(p, SPACINGS)[i] * integrand(p, function, i);
+        m.term[i] = simpson_weight(p, i, n) * integrand(p, function, i);
         m.inverse_r[i] = m.r[i] > 0 ? 1 / m.r[i] : 0;
         m.cosine[i] = 1;
         m.sine[i] = 0;
@@ -196,6 +210,7 @@ form_factors tabulate(ritz_context *ctx, const ritz_pseudo *pseudo, double orbit
         f.projectors[i] = pseudo->is_gth ? tabulate_gth_projector(ctx, pseudo, i, orbital_limit)
                                          : transform(ctx, pseudo, PROJECTORS + i, orbital_limit);
     if (density_limit <= 0) return f;
+    f.alpha = pseudo->is_gth ? gth_smooth_local(pseudo, 0) + M_PI * f.valence : alpha_on_mesh(pseudo);
     f.smooth_local =
         pseudo->is_gth ? tabulate_gth_local(ctx, pseudo, density_limit) : transform(ctx, pseudo, LOCAL, density_limit);
     f.density = transform(ctx, pseudo, DENSITY, density_limit);

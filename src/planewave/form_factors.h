@@ -15,6 +15,7 @@ enum { MOST_CHANNELS = 16, HIGHEST_L = 3 };
 /* A channel is one radial projector, which has 2 l + 1 values of m. */
 typedef struct form_factors {
     double valence;
+    double alpha;              /* Int (V(r) + Z / r) d^3r */
     radial_table smooth_local; /* of V(r) + Z erf(r) / r */
     radial_table core;         /* without a core correction, it has no values */
     radial_table density;      /* of the free atom, or a guess at it; the valence at q = 0 */
@@ -28,11 +29,10 @@ typedef struct form_factors {
  * leaves those out. */
 form_factors tabulate(ritz_context *ctx, const ritz_pseudo *pseudo, double orbital_limit, double density_limit);
 
-/* At q = 0 without the Coulomb term, which leaves alpha = Int (V(r) + Z / r) d^3r. */
+/* At q = 0 without the Coulomb term, which leaves alpha. */
 static inline double local_factor(const form_factors *f, double q)
 {
-    const double screened = q > 0 ? -4 * M_PI * exp(-q * q / 4) / (q * q) : M_PI;
-    return radial_at(f->smooth_local, q) + f->valence * screened;
+    return q > 0 ? radial_at(f->smooth_local, q) - 4 * M_PI * f->valence * exp(-q * q / 4) / (q * q) : f->alpha;
 }
 
 #endif

@@ -197,12 +197,12 @@ symmetry *find_symmetry(ritz_context *ctx, const ritz_crystal *crystal, const ri
                                : operations_of(ctx, crystal, &s->cell, options->spin_polarized);
     int multiples[3] = {1, 1, 1};
     find_multiples(&s->cell, &all, multiples);
-    memcpy(s->grid, options->grid, sizeof s->grid);
-    choose_grid(ctx, &s->cell, longest, multiples, s->grid);
-    memcpy(grid, s->grid, sizeof s->grid);
+    memmove(grid, options->grid, sizeof s->grid);
+    choose_grid(ctx, &s->cell, longest, multiples, grid);
+    for (int i = 0; i < 3; i++) s->grid[i] = grid[i];
 
     s->pure = pool_take(ctx, HOST_MEMORY, all.count + 1, sizeof *s->pure);
-    if (s->pure) keep_suitable(s, &all);
+    if (!failed(ctx)) keep_suitable(s, &all);
     s->images = pool_take(ctx, HOST_MEMORY, s->group.count * s->atom_count, sizeof *s->images);
     s->first_copy = pool_take(ctx, HOST_MEMORY, s->atom_count, sizeof *s->first_copy);
     if (!failed(ctx)) map_atoms(s, crystal->atoms);
