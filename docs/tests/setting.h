@@ -1,5 +1,6 @@
 /* What the manual's C fragments take as given. Each is the body of example, and may declare these names afresh. */
 #include <ritz/lattice.h>
+#include <ritz/planewave.h>
 #include <ritz/qubits.h>
 #include <ritz/ritz.h>
 

@@ -23,7 +23,11 @@ FENCE = re.compile(
     re.MULTILINE,
 )
 NOT_PROGRAMS = {"cmake", "json", "text", "toml"}
-MODULE_PAGES = {"lattice": ("lattice", "propagators"), "qubits": ("qubits", "circuits", "pauli")}
+MODULE_PAGES = {
+    "lattice": ("lattice", "propagators"),
+    "planewave": ("kohn-sham", "planewave", "pseudopotentials", "scf"),
+    "qubits": ("qubits", "circuits", "pauli"),
+}
 
 
 @dataclass(frozen=True)
