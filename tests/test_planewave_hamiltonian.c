@@ -104,9 +104,9 @@ static int list_waves(model m, int k, wave *waves)
     int count = 0;
     for (int i = 0; i < 17 * 17 * 17; i++) {
         wave w = {.m = {i % 17 - 8, i / 17 % 17 - 8, i / 289 - 8}};
-        for (int j = 0; j < 9; j++) {
-            const double index = w.m[j / 3] + (m.options.kpoints ? m.options.kpoints[k].k[j / 3] : 0);
-            w.q[j % 3] += index * 2 * M_PI / volume() * normal(j / 3, j % 3);
+        for (int j = 0; j < 3; j++) {
+            const double index = w.m[j] + (m.options.kpoints ? m.options.kpoints[k].k[j] : 0);
+            for (int d = 0; d < 3; d++) w.q[d] += index * 2 * M_PI / volume() * normal(j, d);
         }
         w.length = sqrt(dot(w.q, w.q));
         if (w.length * w.length / 2 > m.options.cutoff) continue;

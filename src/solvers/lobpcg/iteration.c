@@ -53,7 +53,8 @@ static bool is_preconditioned(const lobpcg *s)
 static void precondition_residuals(const lobpcg *s, const basis *b, range W)
 {
     const batch r = is_preconditioned(s) ? staging(s, b, 0, W.width) : part(b->Y, W);
-    const batch x = s->o.precondition ? staging(s, b, 2, W.width) : (batch){0}, out = staging(s, b, 1, W.width);
+    const batch x = s->o.precondition ? staging(s, b, 2, W.width) : (batch){0};
+    const batch out = s->count > 1 ? staging(s, b, 1, W.width) : part(b->Y, W);
     phase(s->ctx, "vector updates");
     RUN(s->ctx, lobpcg_gather, over_batch(r),
         &(gather_args){residuals_of(s, b), views_of(r), views_of(x), s->numbers, s->finished, W.width, W.first});
