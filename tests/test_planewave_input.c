@@ -20,6 +20,14 @@
 static const double angstrom = 1 / 0.529177210903;
 static char folder[] = "/tmp/ritz-pw-input-XXXXXX", input_path[64], pseudo_path[64];
 
+static bool save(const char *path, const char *text)
+{
+    unlink(path); /* to write over a file makes some file systems wait for the disk */
+    FILE *stream = fopen(path, "w");
+    if (stream) fputs(text, stream);
+    return stream && fclose(stream) == 0;
+}
+
 static void destroy_input(void *input)
 {
     ritz_pw_input_destroy(input);
@@ -28,8 +36,7 @@ static void destroy_input(void *input)
 static ritz_status try_text(fixture *f, const char *text, ritz_pw_input **input)
 {
     label("%s", text);
-    EXPECT_OK(ritz_text_write(f->ctx, pseudo_path, SILICON));
-    EXPECT_OK(ritz_text_write(f->ctx, input_path, text));
+    EXPECT(save(input_path, text));
     const ritz_status status = ritz_pw_input_read(f->ctx, input_path, input);
     own(*input, destroy_input);
     return status;
@@ -197,6 +204,7 @@ static void faults_are_named_with_their_line(fixture *f)
         {SYSTEM("occupations=smearing") ONE_ATOM, "line 2: 'occupations' must be a string in quotes"},
         {SYSTEM("occupations='smearing'") ONE_ATOM, "line 2: occupations = 'smearing' needs a positive degauss"},
         {SYSTEM("smearing='cold") ONE_ATOM, "line 2: this string has no closing quote"},
+        {SYSTEM("input_dft='hse'") ONE_ATOM, "line 2: input_dft: the functional 'hse' is a hybrid"},
         {SYSTEM("nspin=2") ONE_ATOM, "line 2: nspin = 2 needs"},
         {SYSTEM("nbnd=4.5") ONE_ATOM, "line 2: 'nbnd' must be a whole number"},
         {SYSTEM("nbnd=4 5") ONE_ATOM, "line 2: 'nbnd' has one value too many"},
@@ -248,6 +256,7 @@ int main(void)
     if (!mkdtemp(folder)) return EXIT_FAILURE;
     snprintf(input_path, sizeof input_path, "%s/pw.in", folder);
     snprintf(pseudo_path, sizeof pseudo_path, "%s/Si.gth", folder);
+    if (!save(pseudo_path, SILICON)) return EXIT_FAILURE;
     unsetenv("ESPRESSO_PSEUDO");
     const test tests[] = {
         TEST(defaults_are_those_of_pw_x, ONE_TYPE),          TEST(namelists_have_fortrans_syntax, ONE_TYPE),

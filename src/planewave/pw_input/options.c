@@ -1,5 +1,6 @@
 /* From the keywords, with pw.x's defaults and in its units, to the options of self-consistency. */
 #include "planewave/pw_input/reader.h"
+#include "planewave/scf/functional.h"
 
 static const double default_conv_thr = 1e-6;
 
@@ -51,6 +52,12 @@ static void choose_functional(reader *r, ritz_scf_options *o)
     const word name = text_or(r->set.input_dft, "none");
     if (!name.length || reads_as(name, "none")) return;
     o->functional = pool_keep(r->ctx, copy_of(r, name));
+    if (failed(r->ctx)) return;
+
+    /* It is tried here, so that a complaint has its line. */
+    begin_call(r->ctx, NULL);
+    let_go_of_functional(r->ctx, hold_functional(r->ctx, o->functional, NULL, 1));
+    if (end_call(r->ctx) != RITZ_OK) refuse_at(r, r->set.input_dft.at, "input_dft: %s", ritz_message(r->ctx));
 }
 
 static ritz_smearing smearing_of(reader *r)
