@@ -12,6 +12,8 @@ void run_circuit(job *j, int argc, const char **argv);
 void run_gauge(job *j, int argc, const char **argv);
 void run_propagator(job *j, int argc, const char **argv);
 void run_modes(job *j, int argc, const char **argv);
+void run_scf(job *j, int argc, const char **argv);
+void run_bands(job *j, int argc, const char **argv);
 void run_info(job *j, int argc, const char **argv);
 
 #endif

@@ -21,6 +21,10 @@ static const struct {
     {"propagator", "solve for a quark propagator, and give its pion correlator", run_propagator},
     {"modes", "find the lowest modes of a Dirac operator", run_modes},
 #endif
+#ifdef RITZ_PLANEWAVE
+    {"scf", "find the ground state of a crystal, from an input of pw.x", run_scf},
+    {"bands", "find a crystal's bands along a path, and plot them", run_bands},
+#endif
     {"info", "show the version, the CPU kernels, the BLAS and the GPUs", run_info},
 };
 

@@ -170,6 +170,8 @@ def scratch(tmp_path, monkeypatch):
     for name in "b.npy", "loads.npy", "psi.npy":
         np.save(name, np.random.default_rng(0).standard_normal(n))
     save_gauge_field("field.nersc", (4, 4, 4, 8))
+    for sample in ROOT.glob("examples/silicon/*"):
+        shutil.copy(sample, ".")
 
 
 @pytest.mark.parametrize("examples", list(cases()))
