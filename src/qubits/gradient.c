@@ -85,7 +85,8 @@ ritz_status ritz_circuit_gradient(const ritz_circuit *circuit, const double *par
     if (!start) return RITZ_INVALID_ARGUMENT;
     ritz_context *ctx = start->ctx;
     begin_call(ctx, "circuit_gradient");
-    if (REQUIRE(ctx, !circuit || !circuit->info.channels, "the circuit must be unitary, but has noise channels") &&
+    if (REQUIRE(ctx, circuit, "the circuit is NULL") &&
+        REQUIRE(ctx, !circuit->info.channels, "the circuit must be unitary, but has noise channels") &&
         REQUIRE(ctx, !start->density, "the start must be a state vector") && check_run(circuit, parameters, start) &&
         check_sum_for(start, H) && REQUIRE(ctx, gradients || !circuit->info.parameters, "the result is NULL")) {
         adjoint a = {circuit, count_unitary_gates(ctx, circuit),

@@ -154,9 +154,9 @@ static bool is_twist(const dealing *d, const operation **run, const operation **
 }
 
 /* Phases commute, so the first of a run takes along all in it that treat the cells alike, and strikes them out. */
-static void add_phases(program *p, const dealing *d, const operation **run, const operation **end)
+static void add_phases(program *p, const dealing *d, const operation *first, const operation **run,
+                       const operation **end)
 {
-    const operation *first = *run;
     instruction *i = reserve(p, sizeof *i);
     *i = (instruction){0};
     for (; run < end && (!*run || (*run)->kind == PHASE); run++) {
@@ -247,7 +247,7 @@ void add_stage(program *p, const operation **operations, int count)
     add_lane_swaps(p, &d);
     for (int k = 0; k < count; k++) {
         const operation **run = operations + k, **end = operations + count;
-        if (*run && (*run)->kind == PHASE && !is_twist(&d, run, end)) add_phases(p, &d, run, end);
+        if (*run && (*run)->kind == PHASE && !is_twist(&d, run, end)) add_phases(p, &d, *run, run, end);
         if (*run) add_instruction(p, &d, *run);
     }
     add_lane_swaps(p, &d);

@@ -194,7 +194,7 @@ void simulate(matrix states, const ritz_gate *g, const double *parameters)
     const size_t mark = ownership_mark();
     double a[3];
     for (int i = 0; i < 3; i++)
-        a[i] = g->angles[i] + (g->factors[i] != 0 ? g->factors[i] * parameters[g->parameters[i]] : 0);
+        a[i] = g->angles[i] + (parameters && g->factors[i] != 0 ? g->factors[i] * parameters[g->parameters[i]] : 0);
     const matrix image = g->kind == RITZ_GATE_ROTATION ? rotated(g->pauli, a[0], states)
                                                        : times_on_targets(matrix_of(g, a), g->targets, states);
     for (int64_t i = 0; i < states.rows * states.cols; i++)
