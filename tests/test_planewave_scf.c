@@ -155,6 +155,32 @@ static void both_names_of_pbe_agree_with_and_without_spin(fixture *f)
     }
 }
 
+/* Only the first has tables. The densities span many octaves, and the jump of Perdew and Zunger's correlation. */
+static void equal_spins_have_the_potential_of_none(fixture *f)
+{
+    const char *const names[] = {"pz", "vwn", "pbesol", "blyp"};
+    const ritz_crystal crystal = hydrogen_molecule(f, 8, 1);
+    for (int64_t i = 0; i < COUNT(names); i++) {
+        label("%s", names[i]);
+        enum { POINTS = 15 * 15 * 15 };
+        double *density = scratch(2 * POINTS, sizeof *density), *potentials = scratch(3 * POINTS, sizeof *potentials);
+        for (int j = 0; j < 2 * POINTS; j++) density[j] = 1.001 + cos(2 * M_PI * (j % 15) / 15);
+        for (int spins = 1; spins <= 2; spins++) {
+            const ritz_scf_options o = {.cutoff = 3,
+                                        .grid = {15, 15, 15},
+                                        .functional = names[i],
+                                        .charge = -80,
+                                        .no_symmetry = true,
+                                        .spin_polarized = spins == 2,
+                                        .fixed_magnetization = spins == 2};
+            ritz_scf *scf = new_scf(f, crystal, o);
+            EXPECT_OK(ritz_scf_set_density(scf, density));
+            EXPECT_OK(ritz_scf_get_potential(scf, potentials + (spins - 1) * POINTS));
+        }
+        expect_close(potentials, potentials + POINTS, 2 * POINTS, 1e-11);
+    }
+}
+
 static void single_precision_comes_close(fixture *f)
 {
     ritz_scf_options o = coarse;
@@ -217,6 +243,28 @@ static void a_new_density_leads_back_to_the_ground_state(fixture *f)
     EXPECT_AT_MOST(ritz_scf_describe(informed).iterations, first.iterations - 2);
     flat[3] = NAN;
     EXPECT_STATUS(ritz_scf_set_density(scf, flat), RITZ_NOT_FINITE);
+}
+
+/* Of three distant protons, a wave of charge favours two, and then the third. The orbitals on the two remain
+ * eigenvectors, and nothing of them reaches the third. */
+static void a_band_that_the_orbitals_missed_is_found(fixture *f)
+{
+    const double cell[3][3] = {{72, 0, 0}, {0, 3, 0}, {0, 0, 3}};
+    const ritz_atom atoms[] = {{0}, {.position = {1.0 / 3, 0, 0}}, {.position = {2.0 / 3, 0, 0}}};
+    const ritz_scf_options o = {.cutoff = 3, .charge = 1, .no_symmetry = true, .max_iterations = 1};
+    ritz_scf *scf = new_scf(f, crystal_of(f, gth_hydrogen, cell, 3, atoms), o);
+    const ritz_scf_info info = ritz_scf_describe(scf);
+    const int64_t points = points_of(info), plane = points / info.grid[0];
+    double *density = scratch(points, sizeof *density), lowest;
+    for (int sign = 1; sign >= -1; sign -= 2) {
+        for (int64_t i = 0; i < points; i++)
+            density[i] = 1 + sign * 0.002 * cos(2 * M_PI * (double)(i - i % plane) / points);
+        EXPECT_OK(ritz_scf_set_density(scf, density));
+        EXPECT_OK(ritz_scf_bands(scf, 1, info.kpoints, 1, &lowest, NULL));
+        EXPECT_STATUS(ritz_scf_run(scf, NULL), RITZ_ITERATION_LIMIT);
+        EXPECT_AT_MOST(fabs(ritz_scf_describe(scf).eigenvalues[0] - lowest), 1e-3);
+    }
+    EXPECT(strstr(ritz_message(f->ctx), "missed"));
 }
 
 static void the_error_bounds_the_energy_at_any_tolerance(fixture *f)
@@ -351,10 +399,12 @@ int main(void)
         TEST(symmetry_changes_nothing, ONE_TYPE),
         TEST(a_supercell_folds_the_k_points, ONE_TYPE),
         TEST(both_names_of_pbe_agree_with_and_without_spin, ONE_TYPE),
+        TEST(equal_spins_have_the_potential_of_none, ONE_TYPE),
         TEST(single_precision_comes_close, ONE_TYPE),
         TEST(threads_change_no_bit_of_the_potential, ONE_TYPE),
         TEST(a_hot_metal_gets_the_bands_that_it_needs, ONE_TYPE),
         TEST(a_new_density_leads_back_to_the_ground_state, ONE_TYPE),
+        TEST(a_band_that_the_orbitals_missed_is_found, ONE_TYPE),
         TEST(the_error_bounds_the_energy_at_any_tolerance, ONE_TYPE),
         TEST(a_run_cut_short_says_so_and_goes_on, ONE_TYPE),
         TEST(bands_repeat_the_eigenvalues_in_any_memory, ONE_TYPE),

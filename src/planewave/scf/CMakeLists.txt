@@ -1,2 +1,2 @@
-target_sources(ritz PRIVATE bands.c exchange_correlation.c fields.c functional.c ions.c mixing.c orbitals.c potential.c
-  results.c run.c scf.c)
+target_sources(ritz PRIVATE bands.c density_table.c exchange_correlation.c fields.c functional.c ions.c mixing.c
+  orbitals.c potential.c results.c run.c scf.c)

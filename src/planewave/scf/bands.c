@@ -31,7 +31,7 @@ static void solve_points(const request *r, ritz_kohn_sham *H, int first, ritz_re
     if (failed(ctx) || !succeeded(ctx, ritz_kohn_sham_set_potential(H, r->potential))) return;
 
     const ritz_lobpcg_options options = {
-        .wanted = r->bands, .atol = fmax(EIGENVALUE_GOAL / 4, 4 * least_goal(scf)), .seed = scf->options.seed};
+        .wanted = r->bands, .atol = attainable(scf, EIGENVALUE_GOAL / 2), .seed = scf->options.seed};
     succeeded(ctx, ritz_kohn_sham_solve(H, x, values, &options, report));
     for (int64_t p = 0; p < problems && ritz_status_has_answer(ctx->status); p++) {
         const int64_t place = p / info.kpoint_count * r->count + first + p % info.kpoint_count;

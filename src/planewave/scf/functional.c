@@ -1,5 +1,7 @@
 #include "planewave/scf/functional.h"
 
+#include "planewave/scf/density_table.h"
+
 #include <ctype.h>
 #include <math.h>
 #include <stdio.h>
@@ -18,6 +20,7 @@ struct functional {
     int spins, term_count;
     double beta;
     xc_func_type terms[MOST_TERMS];
+    density_table *tables[MOST_TERMS]; /* of the local terms, without spin */
 };
 
 /* Names */
@@ -148,6 +151,11 @@ functional *hold_functional(ritz_context *ctx, const char *name, const ritz_crys
     for (int i = 0; i < MOST_TERMS && r.terms[i]; i++)
         if (REQUIRE(ctx, xc_func_init(&xc->terms[i], r.terms[i], spins) == 0, "Libxc lacks a part of '%s'", name))
             allow(ctx, name, objection_to_term(&xc->terms[xc->term_count++]));
+    for (int i = 0; i < xc->term_count && spins == 1; i++) {
+        if (xc->terms[i].info->family != XC_FAMILY_LDA) continue;
+        xc->tables[i] = pool_keep(ctx, pool_take(ctx, HOST_MEMORY, 1, sizeof(density_table)));
+        if (xc->tables[i]) fill_density_table(xc->tables[i], &xc->terms[i]);
+    }
     if (!failed(ctx)) return xc;
     let_go_of_functional(ctx, xc);
     return NULL;
@@ -155,7 +163,10 @@ functional *hold_functional(ritz_context *ctx, const char *name, const ritz_crys
 
 void let_go_of_functional(ritz_context *ctx, functional *xc)
 {
-    for (int i = 0; xc && i < xc->term_count; i++) xc_func_end(&xc->terms[i]);
+    for (int i = 0; xc && i < xc->term_count; i++) {
+        xc_func_end(&xc->terms[i]);
+        pool_give(ctx, xc->tables[i]);
+    }
     pool_give(ctx, xc);
 }
 
@@ -203,6 +214,17 @@ static void correct_for_gradient(const functional *xc, const samples *in, int i,
         out->by_sigma[(2 * xc->spins - 1) * i + k] += (k == 1 ? 2 : 1) * n * by_u * u_by_slope;
 }
 
+static void look_up_term(const density_table *table, const xc_func_type *term, const samples *in, responses *out)
+{
+    for (int i = 0; i < in->count; i++) {
+        local_pair found;
+        if (look_up_density(table, in->rho[i], &found))
+            out->energy[i] = found[0], out->by_rho[i] = found[1];
+        else
+            xc_lda_exc_vxc(term, 1, &in->rho[i], &out->energy[i], &out->by_rho[i]);
+    }
+}
+
 void evaluate_functional(const functional *xc, const samples *in, responses *out)
 {
     const int count = in->count, pairs = 2 * xc->spins - 1;
@@ -212,6 +234,8 @@ void evaluate_functional(const functional *xc, const samples *in, responses *out
         if (term->info->family == XC_FAMILY_GGA) {
             xc_gga_exc_vxc(term, count, in->rho, in->sigma, own.energy, own.by_rho, own.by_sigma);
             for (int i = 0; i < pairs * count; i++) out->by_sigma[i] += own.by_sigma[i];
+        } else if (xc->spins == 1) {
+            look_up_term(xc->tables[term - xc->terms], term, in, &own);
         } else {
             xc_lda_exc_vxc(term, count, in->rho, own.energy, own.by_rho);
         }

@@ -96,7 +96,8 @@ static void combine(const mixer *m, int count, const double *weights, double com
     }
 }
 
-void mix(mixer *m, double complex *density, const double complex *residual)
+/* Without the noise on the diagonal, an old and rough residual would pass for exact, and mislead every later step. */
+void mix(mixer *m, double complex *density, const double complex *residual, double noise)
 {
     ritz_context *ctx = m->fields->ctx;
     const int ring = m->depth + 1, newest = (int)(m->steps++ % ring), count = (int)min64(m->steps, ring);
@@ -105,6 +106,7 @@ void mix(mixer *m, double complex *density, const double complex *residual)
     memcpy(m->residuals + newest * size, residual, size * sizeof *residual);
     overlaps_with(m, residual, m->residuals, count, m->overlaps + newest * ring);
     for (int i = 0; i < count; i++) m->overlaps[i * ring + newest] = m->overlaps[newest * ring + i];
+    m->overlaps[newest * ring + newest] += noise;
 
     const pool_mark scope = pool_open_scope(ctx);
     double weights[LONGEST_HISTORY + 1] = {0};

@@ -28,7 +28,8 @@ mixer take_mixer(const fields *f, int spins, int depth, double share, dielectric
 /* pw.x's estimate of the energy's error, from the output density less the input. */
 double estimate_error(const mixer *m, const double complex *residual);
 
-/* Replaces the input density with the next one. */
-void mix(mixer *m, double complex *density, const double complex *residual);
+/* Replaces the input density with the next one. noise is the error that the residual would show if it were only that
+ * of the eigensolver. */
+void mix(mixer *m, double complex *density, const double complex *residual, double noise);
 
 #endif

@@ -24,9 +24,9 @@ int64_t fewest_plane_waves(const ritz_kohn_sham *H)
     return fewest;
 }
 
-double least_goal(const ritz_scf *scf)
+double attainable(const ritz_scf *scf, double goal)
 {
-    return 8 * ritz_type_epsilon(ritz_kohn_sham_describe(scf->H).type) * (scf->options.cutoff + 10);
+    return fmax(goal, 8 * ritz_type_epsilon(ritz_kohn_sham_describe(scf->H).type) * (scf->options.cutoff + 10));
 }
 
 /* Levels */
@@ -188,24 +188,22 @@ void find_density(const ritz_scf *scf, double complex *density)
 
 /* Confirming */
 
-/* The lowest bands orthogonal to the settled ones, whose own errors set a floor to the residuals. */
-static void search(ritz_scf *scf, ritz_block x, const levels *found, int wanted, double goal)
+/* The lowest bands orthogonal to the settled ones, whose own errors set a floor to the residuals. Returns whether they
+ * converged. */
+static bool search(ritz_scf *scf, ritz_block x, const levels *found, int wanted, double goal)
 {
     const ritz_lobpcg_options options = {.wanted = wanted,
-                                         .atol = fmax(goal, 2 * sqrt(scf->settled) * scf->residual),
+                                         .atol = fmax(attainable(scf, goal), 2 * sqrt(scf->settled) * scf->residual),
                                          .max_iterations = MOST_SEARCH_ITERATIONS,
                                          .constraints = create_orbitals(scf, scf->settled),
                                          .seed = scf->options.seed + (uint64_t)scf->applications};
     copy_bands(scf, scf->orbitals, scf->settled, options.constraints, 0);
     ritz_report report = {0};
-    if (!failed(scf->ctx)) {
-        const ritz_status status = ritz_kohn_sham_solve(scf->H, x, found->values, &options, &report);
-        if (status != RITZ_OK)
-            fail(scf->ctx, ritz_status_has_answer(status) ? RITZ_LAPACK_FAILED : status,
-                 "the search for empty bands failed: %s", scf->ctx->message);
-    }
+    if (!failed(scf->ctx)) ritz_kohn_sham_solve(scf->H, x, found->values, &options, &report);
+    if (!ritz_status_has_answer(report.status)) succeeded(scf->ctx, report.status);
     scf->applications += report.applications;
     ritz_block_destroy(scf->ctx, options.constraints);
+    return report.status == RITZ_OK;
 }
 
 static int ascending(const void *a, const void *b)
@@ -233,7 +231,7 @@ static void report_levels(ritz_scf *scf, const levels *found, int bands)
     let_go_of_levels(scf->ctx, &all);
 }
 
-bool confirm_bands(ritz_scf *scf)
+band_check confirm_bands(ritz_scf *scf)
 {
     ritz_context *ctx = scf->ctx;
     const int settled = scf->settled;
@@ -241,16 +239,17 @@ bool confirm_bands(ritz_scf *scf)
     const int wanted = (int)max64(1, bands - settled), extra = with_spares(scf, settled + wanted) - settled;
     const ritz_block x = extra ? create_orbitals(scf, extra) : (ritz_block){0};
     const levels found = hold_levels(scf, extra);
-    if (extra) search(scf, x, &found, wanted, bands > settled ? EIGENVALUE_GOAL : 10 * EIGENVALUE_GOAL);
+    const bool converged =
+        !extra || search(scf, x, &found, wanted, bands > settled ? EIGENVALUE_GOAL : 10 * EIGENVALUE_GOAL);
     report_levels(scf, &found, bands);
 
     const double gain = failed(ctx) ? 0 : band_energy(scf, &scf->levels) - band_energy(scf, &scf->reported);
-    const bool confirmed = gain <= fmax(scf->options.tolerance, NEGLIGIBLE_OCCUPATION);
-    if (!confirmed) {
+    const bool missed = gain > fmax(scf->options.tolerance, NEGLIGIBLE_OCCUPATION);
+    if (missed) {
         resize_orbitals(scf, settled, settled + extra);
         copy_bands(scf, x, extra, scf->orbitals, settled);
     }
     ritz_block_destroy(ctx, x);
     let_go_of_levels(ctx, &found);
-    return confirmed;
+    return missed ? BAND_MISSED : converged ? BANDS_CONFIRMED : BANDS_UNCONVERGED;
 }

@@ -12,8 +12,8 @@ int spare_bands(int wanted);
 
 int64_t fewest_plane_waves(const ritz_kohn_sham *H);
 
-/* Below this, rounding hides a residual. */
-double least_goal(const ritz_scf *scf);
+/* The goal for a residual, raised to what rounding allows. */
+double attainable(const ritz_scf *scf, double goal);
 
 void let_go_of_levels(ritz_context *ctx, const levels *l);
 
@@ -27,9 +27,11 @@ void find_density(const ritz_scf *scf, double complex *density);
 /* Sum w f lambda - TS */
 double band_energy(const ritz_scf *scf, const levels *l);
 
+typedef enum band_check { BANDS_CONFIRMED, BAND_MISSED, BANDS_UNCONVERGED } band_check;
+
 /* The orbitals have followed a changing potential, so by symmetry they may have missed a band that came down from
  * above. This finds the unsettled bands afresh from random vectors, and makes scf->reported of them all. If that lowers
- * the energy, it takes them up as orbitals and returns false. */
-bool confirm_bands(ritz_scf *scf);
+ * the energy, it takes them up as orbitals: a band was missed. */
+band_check confirm_bands(ritz_scf *scf);
 
 #endif

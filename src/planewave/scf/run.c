@@ -6,10 +6,14 @@
 
 #include <string.h>
 
-/* Residuals of r make an error in the energy of about r^2 an electron. Those of a solve aim at a share of what the last
- * error allows, since the next should be smaller. An error tells nothing if they exceed a larger share of it. */
-static const double AIMED_SHARE = 0.08;
-static const double TRUSTED_SHARE = 3;
+/* Errors in the energy are measured here against N r^2, for N electrons in orbitals with residuals r. The eigensolver's
+ * own is usually under a hundredth of that, and more across a small gap. Each share is that of an r in the root of the
+ * last error over N. */
+static const double AIMED_SHARE = 0.08; /* for the next solve, whose error should be smaller */
+static const double TRUSTED_SHARE = 3;  /* beyond which the error may be only the eigensolver's, or hidden by it */
+
+/* The eigensolver's error as the mixer assumes it, in N r^2. */
+static const double NOISE = 0.03;
 
 /* The mixer's model has this share of Thomas and Fermi's q^2. It errs towards too little screening, since a cell may
  * be partly empty. */
@@ -20,12 +24,17 @@ enum { MOST_SOLVES = 5 };
 
 static double residual_for(const ritz_scf *scf, double share, double error)
 {
-    return fmax(least_goal(scf), share * sqrt(fmax(error, scf->options.tolerance) / scf->filling.electrons));
+    return attainable(scf, share * sqrt(fmax(error, scf->options.tolerance) / scf->filling.electrons));
 }
 
 static bool is_trusted(const ritz_scf *scf, double error)
 {
     return scf->residual <= residual_for(scf, TRUSTED_SHARE, error);
+}
+
+static bool meets_tolerance(const ritz_scf *scf, double error)
+{
+    return error <= scf->options.tolerance && is_trusted(scf, error);
 }
 
 static dielectric dielectric_of(const ritz_scf *scf)
@@ -69,21 +78,30 @@ static bool is_cancelled(const ritz_scf *scf, const scf_step *step, int iteratio
     return scf->options.monitor(scf->options.monitor_user, &progress) != 0;
 }
 
-/* Makes this the step that is described. Returns false if it had missed a band. */
-static bool publish(ritz_scf *scf, const scf_step *step, int iteration)
+/* Makes this the step that is described, unless the call fails. */
+static band_check publish(ritz_scf *scf, const scf_step *step, int iteration)
 {
     ritz_scf_info info = scf->info;
     double *forces = pool_take(scf->ctx, HOST_MEMORY, scf->crystal->atom_count, sizeof(double[3]));
     measure_step(scf, step, &info, forces);
-    if (failed(scf->ctx)) return false;
-    const bool confirmed = confirm_bands(scf);
-    if (failed(scf->ctx)) return false;
+    const band_check bands = failed(scf->ctx) ? BANDS_UNCONVERGED : confirm_bands(scf);
+    if (failed(scf->ctx)) return bands;
     memcpy(scf->forces, forces, scf->crystal->atom_count * sizeof(double[3]));
     info.iterations = iteration;
     info.error = step->error;
-    info.converged = confirmed && step->error <= scf->options.tolerance && is_trusted(scf, step->error);
+    info.converged = bands == BANDS_CONFIRMED && meets_tolerance(scf, step->error);
     scf->info = info;
-    return confirmed;
+    return bands;
+}
+
+static void stop_short(const ritz_scf *scf, ritz_status ending, band_check bands)
+{
+    fail(scf->ctx, ending, "%s after %d steps, with an estimated error of %.3g against a tolerance of %.3g%s",
+         ending == RITZ_CANCELLED ? "was cancelled" : "did not converge", scf->info.iterations, scf->info.error,
+         scf->options.tolerance,
+         bands == BAND_MISSED         ? ", and a band that had been missed"
+         : bands == BANDS_UNCONVERGED ? ", and empty bands that did not converge"
+                                      : "");
 }
 
 /* Returns true if the run is to go on. */
@@ -92,20 +110,22 @@ static bool iterate(ritz_scf *scf, mixer *m, int iteration, bool is_last)
     ritz_context *ctx = scf->ctx;
     const scf_step step = take_step(scf, m);
     if (failed(ctx)) return false;
-    const bool cancelled = is_cancelled(scf, &step, iteration);
-    const bool seems_converged = step.error <= scf->options.tolerance && is_trusted(scf, step.error);
-    const bool missed_a_band = (seems_converged || cancelled || is_last) && !publish(scf, &step, iteration);
+    const bool cancelled = is_cancelled(scf, &step, iteration), met = meets_tolerance(scf, step.error);
+    const band_check bands = met || cancelled || is_last ? publish(scf, &step, iteration) : BANDS_CONFIRMED;
     if (failed(ctx)) return false;
 
+    /* A residual that lacks a band would lead away from the ground state, and so would those before it. */
     phase(ctx, "fields");
-    mix(m, scf->density, step.residual);
-    if (missed_a_band) m->steps = 0;
-    if (seems_converged && !missed_a_band) return false;
+    if (bands == BAND_MISSED)
+        m->steps = 0;
+    else
+        mix(m, scf->density, step.residual, NOISE * scf->filling.electrons * scf->residual * scf->residual);
+
+    if (met && bands == BANDS_CONFIRMED) return false;
     if (cancelled || is_last)
-        fail(ctx, cancelled ? RITZ_CANCELLED : RITZ_ITERATION_LIMIT,
-             "%s after %d steps, with an estimated error of %.3g against a tolerance of %.3g%s",
-             cancelled ? "was cancelled" : "did not converge", iteration, step.error, scf->options.tolerance,
-             missed_a_band ? ", and a band that had been missed" : "");
+        stop_short(scf, cancelled ? RITZ_CANCELLED : RITZ_ITERATION_LIMIT, bands);
+    else if (bands == BANDS_UNCONVERGED)
+        stop_short(scf, RITZ_STAGNATED, bands);
     return !failed(ctx);
 }
 
