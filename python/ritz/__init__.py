@@ -20,6 +20,8 @@ if hasattr(_core, "Qubits"):
     from ritz import qubits as qubits
 if hasattr(_core, "Gauge"):
     from ritz import lattice as lattice
+if hasattr(_core, "Crystal"):
+    from ritz import planewave as planewave
 
 __version__ = _core.version()
 

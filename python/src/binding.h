@@ -212,5 +212,6 @@ void bind_eigen(nb::module_ &m);
 void bind_exponential(nb::module_ &m);
 void bind_qubits(nb::module_ &m);
 void bind_lattice(nb::module_ &m);
+void bind_planewave(nb::module_ &m);
 
 #endif

@@ -22,4 +22,7 @@ NB_MODULE(_core, m)
 #ifdef RITZ_LATTICE
     bind_lattice(m);
 #endif
+#ifdef RITZ_PLANEWAVE
+    bind_planewave(m);
+#endif
 }
