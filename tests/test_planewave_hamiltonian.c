@@ -315,6 +315,51 @@ static void a_memory_cap_shortens_the_chunks_and_changes_no_bit(fixture *f)
     EXPECT(same_bits(products[0], products[1]));
 }
 
+static ritz_status bands_and_density(fixture *f, ritz_crystal crystal, double *values, double *density)
+{
+    const ritz_kohn_sham_options o = {.cutoff = 1, .grid = {8, 8, 8}, .kpoint_count = 2, .kpoints = three_points};
+    ritz_kohn_sham *H;
+    ritz_block x = {0};
+    ritz_status status = ritz_kohn_sham_create(f->ctx, &crystal, &o, &H);
+    if (!status) status = ritz_block_create(f->ctx, RITZ_C128, ritz_kohn_sham_describe(H).rows, 2, &x);
+    if (!status) status = ritz_kohn_sham_solve(H, x, values, NULL, NULL);
+    if (!status) status = ritz_kohn_sham_density(H, x, (double[]){1, 1}, density);
+    ritz_block_destroy(f->ctx, x);
+    ritz_kohn_sham_destroy(H);
+    return status;
+}
+
+static void too_little_memory_is_an_error_that_leaks_nothing(fixture *f)
+{
+    const ritz_crystal crystal = silicon_crystal(f);
+    double values[2], *density = scratch(512, sizeof *density);
+    ritz_status status = RITZ_OUT_OF_MEMORY;
+    for (size_t cap = 1024; status != RITZ_OK; cap += f->is_gpu ? cap : cap / 16) {
+        label("%zu bytes", cap);
+        const size_t mark = ownership_mark();
+        fixture capped = *f;
+        switch_context(&capped, (ritz_context_options){.max_memory = cap});
+        const size_t before = ritz_profile_read(capped.ctx).memory_in_use;
+        status = bands_and_density(&capped, crystal, values, density);
+        EXPECT(status == RITZ_OK || (status == RITZ_OUT_OF_MEMORY && cap < 1 << 24));
+        EXPECT_EQUAL(ritz_profile_read(capped.ctx).memory_in_use, before);
+        release_since(mark);
+    }
+}
+
+static void threads_change_no_bit_of_a_product(fixture *f)
+{
+    matrix products[2];
+    for (int i = 0; i < 2; i++) {
+        switch_context(f, (ritz_context_options){.threads = 1 + 2 * i});
+        const model m = model_of(f, 0, (ritz_kohn_sham_options){.cutoff = 12});
+        reseed(1);
+        set_random_potential(m);
+        products[i] = applied(f, operator_of(m, RITZ_ALL_PROBLEMS), random_orbitals(m, 7), 0);
+    }
+    EXPECT(same_bits(products[0], products[1]));
+}
+
 static void launches_do_not_grow_with_bands_or_points(fixture *f)
 {
     const model m = model_of(f, 2, (ritz_kohn_sham_options){.cutoff = 2});
@@ -382,6 +427,8 @@ int main(void)
                           TEST(a_real_hamiltonian_takes_complex_blocks, REAL_TYPES),
                           TEST(the_density_is_what_a_potential_feels, ALL_TYPES),
                           TEST(a_memory_cap_shortens_the_chunks_and_changes_no_bit, DOUBLE_TYPES),
+                          TEST(too_little_memory_is_an_error_that_leaks_nothing, ONE_TYPE),
+                          TEST(threads_change_no_bit_of_a_product, DOUBLE_TYPES),
                           TEST(launches_do_not_grow_with_bands_or_points, DOUBLE_TYPES),
                           TEST(an_operator_outlives_its_hamiltonian, ONE_TYPE),
                           TEST(bad_input_is_refused, ONE_TYPE)};

@@ -147,6 +147,9 @@ static void count_plane_waves(ritz_kohn_sham *H, const ritz_kpoint *kpoints)
         census c = {.H = H};
         walk_sphere(&c, &kpoints[k]);
         (void)REQUIRE(H->ctx, c.rows > 0, "k-point %d has no plane wave under the cutoff of %g", k, H->cutoff);
+        if (pool_cost(H->ctx, DEVICE_MEMORY, c.rows * H->info.kpoint_count, sizeof(double[3])) > pool_room(H->ctx))
+            fail(H->ctx, RITZ_OUT_OF_MEMORY, "the memory cannot even list %" PRId64 " plane waves at %d k-points",
+                 c.rows, H->info.kpoint_count);
         counts[k] = c.rows;
         H->info.rows = max64(H->info.rows, c.rows);
         H->plan.most_sticks = max64(H->plan.most_sticks, ceil_div(c.sticks, H->plan.bundle) * H->plan.bundle);

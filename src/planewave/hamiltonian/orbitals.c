@@ -22,10 +22,10 @@ static extent over_orbitals(ritz_block x)
     return over_batch(in_groups(x, 1));
 }
 
-/* The kinetic energy under which there are this many plane waves, on average. */
-static double energy_of_waves(const ritz_kohn_sham *H, int64_t count)
+/* A kinetic energy that is low for these bands, but not zero: a quarter of the highest, if they were free. */
+static double low_energy(const ritz_kohn_sham *H, int64_t bands)
 {
-    return pow(6 * M_PI * M_PI * (double)count / H->cell.volume, 2.0 / 3) / 2;
+    return pow(6 * M_PI * M_PI * (double)bands / H->cell.volume, 2.0 / 3) / 8;
 }
 
 typedef struct preconditioner {
@@ -59,12 +59,6 @@ static void start_cold(const ritz_kohn_sham *H, ritz_block orbitals, uint64_t se
     RUN(H->ctx, kinetic_damp, over_orbitals(orbitals), &args);
 }
 
-/* LOBPCG adds a column for its search, and takes the whole space where that is under three times as many. */
-static int64_t widest_block(const ritz_kohn_sham *H, int64_t bands)
-{
-    return all_problems(H).count * 3 * (bands + 1);
-}
-
 static void solve(const ritz_kohn_sham *H, ritz_block orbitals, double *values, ritz_lobpcg_options o,
                   ritz_report *report)
 {
@@ -79,12 +73,12 @@ static void solve(const ritz_kohn_sham *H, ritz_block orbitals, double *values, 
                       "; raise the cutoff",
                       bands, rows, k);
     }
-    preconditioner M = {H, pool_take(ctx, DEVICE_MEMORY, widest_block(H, bands), sizeof *M.means),
-                        energy_of_waves(H, bands)};
-    if (!o.preconditioner && !o.precondition && o.which != RITZ_LARGEST)
-        o.precondition = precondition, o.precondition_user = &M;
-    if (!o.warm_start) {
-        start_cold(H, orbitals, o.seed, energy_of_waves(H, bands));
+    /* LOBPCG may add a column for its search. */
+    preconditioner M = {H, pool_take(ctx, DEVICE_MEMORY, count * (bands + 1), sizeof *M.means), low_energy(H, bands)};
+    const bool lowest = o.which != RITZ_LARGEST;
+    if (lowest && !o.preconditioner && !o.precondition) o.precondition = precondition, o.precondition_user = &M;
+    if (lowest && !o.warm_start) {
+        start_cold(H, orbitals, o.seed, M.least);
         o.warm_start = o.trust_start = true;
     }
     if (!failed(ctx)) succeeded(ctx, ritz_lobpcg_batch(H->whole, count, problems, orbitals, values, NULL, &o, report));
