@@ -74,7 +74,8 @@ static void solve(const ritz_kohn_sham *H, ritz_block orbitals, double *values, 
                       bands, rows, k);
     }
     /* LOBPCG may add a column for its search. */
-    preconditioner M = {H, pool_take(ctx, DEVICE_MEMORY, count * (bands + 1), sizeof *M.means), low_energy(H, bands)};
+    preconditioner M = {H, pool_take(ctx, DEVICE_MEMORY, count * (bands + 1), sizeof *M.means),
+                        low_energy(H, bands + o.constraints.cols / count)};
     const bool lowest = o.which != RITZ_LARGEST;
     if (lowest && !o.preconditioner && !o.precondition) o.precondition = precondition, o.precondition_user = &M;
     if (lowest && !o.warm_start) {

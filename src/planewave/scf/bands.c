@@ -25,7 +25,7 @@ static void solve_points(const request *r, ritz_kohn_sham *H, int first, ritz_re
     if (!REQUIRE(ctx, r->bands <= fewest, "there are %d bands, but a k-point has only %" PRId64 " plane waves",
                  r->bands, fewest))
         return;
-    const int64_t width = min64(r->bands + 1 + spare_bands(r->bands), fewest);
+    const int64_t width = min64(width_from_cold(r->bands), fewest);
     const ritz_block x = take_block(ctx, info.type, info.rows, problems * width);
     double *values = pool_take(ctx, HOST_MEMORY, problems * width, sizeof *values);
     if (failed(ctx) || !succeeded(ctx, ritz_kohn_sham_set_potential(H, r->potential))) return;

@@ -11,9 +11,16 @@ static const double NEGLIGIBLE_OCCUPATION = 1e-7;
 
 enum { MOST_INNER_ITERATIONS = 40, MOST_SEARCH_ITERATIONS = 500 };
 
-int spare_bands(int wanted)
+/* Bands above the highest wanted one speed it up, but cost as much as any other. */
+static int spare_bands(int wanted)
 {
     return 1 + wanted / 32;
+}
+
+/* A long solve gains more from them, above all where the edge of the block splits a cluster. */
+int width_from_cold(int wanted)
+{
+    return wanted + 2 * spare_bands(wanted);
 }
 
 int64_t fewest_plane_waves(const ritz_kohn_sham *H)
@@ -236,7 +243,8 @@ band_check confirm_bands(ritz_scf *scf)
     ritz_context *ctx = scf->ctx;
     const int settled = scf->settled;
     const int bands = (int)max64(scf->filling.bands, occupied_bands(scf, &scf->levels, NEGLIGIBLE_OCCUPATION));
-    const int wanted = (int)max64(1, bands - settled), extra = with_spares(scf, settled + wanted) - settled;
+    const int wanted = (int)max64(1, bands - settled),
+              extra = (int)min64(width_from_cold(wanted), fewest_plane_waves(scf->H) - settled);
     const ritz_block x = extra ? create_orbitals(scf, extra) : (ritz_block){0};
     const levels found = hold_levels(scf, extra);
     const bool converged =

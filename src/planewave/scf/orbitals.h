@@ -7,8 +7,8 @@
 /* The residual at which an eigenvalue is good to about 1e-7. */
 static const double EIGENVALUE_GOAL = 2e-4;
 
-/* Bands that are carried above the highest wanted one, which they speed up. */
-int spare_bands(int wanted);
+/* How many bands to iterate from a random start, for so many wanted. */
+int width_from_cold(int wanted);
 
 int64_t fewest_plane_waves(const ritz_kohn_sham *H);
 
