@@ -1,5 +1,6 @@
 /* The valence density of a free atom, which GTH parameters lack and self-consistency starts from. It is solved for
  * roughly: spherical, in a few Gaussians, with Slater's X-alpha for exchange and correlation. */
+#include "linalg/small.h"
 #include "planewave/pseudo/pseudo.h"
 
 #include <lapacke.h>
@@ -115,6 +116,7 @@ ritz_pseudo *with_free_atom(ritz_context *ctx, const ritz_pseudo *head)
     }
     for (int l = 0; l <= HIGHEST_L; l++)
         if (p->gth.electrons[l] > 0) prepare_shell(p, l, &shells[l]);
+    const blas_frame threads = begin_lapack(ctx, BASIS);
     for (int step = 0; step < STEPS; step++) {
         double found[POINTS] = {0};
         memcpy(potential, ionic, sizeof potential);
@@ -123,5 +125,6 @@ ritz_pseudo *with_free_atom(ritz_context *ctx, const ritz_pseudo *head)
             if (p->gth.electrons[l] > 0) fill_shell(&shells[l], l, p->gth.electrons[l], potential, found);
         for (int i = 0; i < POINTS; i++) density[i] += mixing * (found[i] - density[i]);
     }
+    end_lapack(ctx, threads, "sygv", 0);
     return p;
 }
