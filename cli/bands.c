@@ -204,7 +204,7 @@ static void answer(job *j, request *r, const ritz_pw_input *source)
         refuse(j, "%s: %d bands are more than its %" PRId64 " plane waves", name, b.bands, state.plane_waves[0]);
     b.values = allocate(j, (int64_t)b.spins * b.path->kpoint_count * b.bands, sizeof *b.values);
     if (b.values) solve_along_path(j, &r->crystal, &b);
-    j->solved = alive(j);
+    j->solved = b.values && alive(j);
     if (j->solved) report_bands(j, r, &b, &state);
     free(b.values);
 }
