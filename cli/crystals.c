@@ -74,8 +74,8 @@ double cell_volume(const ritz_crystal *crystal, double areas[3])
     return volume;
 }
 
-/* The work is that of taking every orbital to the grid, where it is 16 times as large. Symmetry is not yet known, so a
- * grid of k-points counts as if there were a middling amount. */
+/* A byte of orbitals counts as four, so that a GPU starts for what takes one core over a second. Symmetry is not yet
+ * known, so a grid of k-points counts as if there were a middling amount. */
 static size_t weigh(const crystal_job *c, int more_kpoints)
 {
     const ritz_crystal *crystal = &c->input->crystal;
@@ -87,7 +87,7 @@ static size_t weigh(const crystal_job *c, int more_kpoints)
     const double points = fmax(1, fmax(on_grid, o->kpoint_count)) + more_kpoints;
     const double plane_waves = cell_volume(crystal, NULL) * pow(2 * o->cutoff, 1.5) / (6 * M_PI * M_PI);
     const double orbitals = (1 + o->spin_polarized) * points * fmax(o->bands, electrons / 2 + 3);
-    return (size_t)fmin(1 + 16 * sizeof(ritz_complex) * plane_waves * orbitals, 0x1p60);
+    return (size_t)fmin(1 + 4 * sizeof(ritz_complex) * plane_waves * orbitals, 0x1p60);
 }
 
 static void save_densities(job *j, const crystal_job *c)
