@@ -70,7 +70,6 @@ static void ferromagnetic_iron_matches_pw_x(fixture *f)
  *  K_POINTS gamma */
 static void a_triplet_of_silicon_matches_pw_x(fixture *f)
 {
-    skip_on_one_lane(f);
     const double cell[3][3] = {{8, 0, 0}, {0, 8, 0}, {0, 0, 9}};
     const ritz_atom atoms[] = {{0}, {.position = {0, 0, 0.47}}};
     const ritz_scf_info info = ground_state(f, crystal_of(f, gth_silicon, cell, 2, atoms),
@@ -245,26 +244,31 @@ static void a_new_density_leads_back_to_the_ground_state(fixture *f)
     EXPECT_STATUS(ritz_scf_set_density(scf, flat), RITZ_NOT_FINITE);
 }
 
-/* Of three distant protons, a wave of charge favours two, and then the third. The orbitals on the two remain
- * eigenvectors, and nothing of them reaches the third. */
-static void a_band_that_the_orbitals_missed_is_found(fixture *f)
+/* Of three distant protons, a wave of charge favours two for a while, and then the third. The orbitals on the two
+ * remain eigenvectors, and from about every other start too little of them reaches the third for LOBPCG to notice. */
+static bool misses_a_band_and_finds_it(fixture *f, uint64_t seed)
 {
-    const double cell[3][3] = {{72, 0, 0}, {0, 3, 0}, {0, 0, 3}};
+    const double cell[3][3] = {{72, 0, 0}, {0, 3, 0}, {0, 0, 3}}, waves[] = {0.002, 0.002, 0.002, 0.002, -0.002};
     const ritz_atom atoms[] = {{0}, {.position = {1.0 / 3, 0, 0}}, {.position = {2.0 / 3, 0, 0}}};
-    const ritz_scf_options o = {.cutoff = 3, .charge = 1, .no_symmetry = true, .max_iterations = 1};
+    const ritz_scf_options o = {.cutoff = 3, .charge = 1, .no_symmetry = true, .max_iterations = 1, .seed = seed};
     ritz_scf *scf = new_scf(f, crystal_of(f, gth_hydrogen, cell, 3, atoms), o);
     const ritz_scf_info info = ritz_scf_describe(scf);
     const int64_t points = points_of(info), plane = points / info.grid[0];
-    double *density = scratch(points, sizeof *density), lowest;
-    for (int sign = 1; sign >= -1; sign -= 2) {
+    double *density = scratch(points, sizeof *density), lowest = 0;
+    for (int64_t w = 0; w < COUNT(waves); w++) {
         for (int64_t i = 0; i < points; i++)
-            density[i] = 1 + sign * 0.002 * cos(2 * M_PI * (double)(i - i % plane) / points);
+            density[i] = 1 + waves[w] * cos(2 * M_PI * (double)(i - i % plane) / points);
         EXPECT_OK(ritz_scf_set_density(scf, density));
-        EXPECT_OK(ritz_scf_bands(scf, 1, info.kpoints, 1, &lowest, NULL));
+        if (waves[w] < 0) EXPECT_OK(ritz_scf_bands(scf, 1, info.kpoints, 1, &lowest, NULL));
         EXPECT_STATUS(ritz_scf_run(scf, NULL), RITZ_ITERATION_LIMIT);
-        EXPECT_AT_MOST(fabs(ritz_scf_describe(scf).eigenvalues[0] - lowest), 1e-3);
     }
-    EXPECT(strstr(ritz_message(f->ctx), "missed"));
+    EXPECT_AT_MOST(fabs(ritz_scf_describe(scf).eigenvalues[0] - lowest), 1e-3);
+    return strstr(ritz_message(f->ctx), "missed");
+}
+
+static void a_band_that_the_orbitals_missed_is_found(fixture *f)
+{
+    for (uint64_t seed = 0; !misses_a_band_and_finds_it(f, 1000 * seed); seed++) EXPECT_AT_MOST(seed, 30);
 }
 
 static void the_error_bounds_the_energy_at_any_tolerance(fixture *f)

@@ -8,8 +8,19 @@ static const double THINNEST_WITH_GRADIENT = 1e-6;
 /* For each spin, a density and perhaps its gradient, which the energy's derivatives by them then replace. */
 typedef struct arguments {
     int spins, axes;
-    double *rho[2], *gradient[2][3];
+    int64_t points;
+    double *values;
 } arguments;
+
+static double *rho(const arguments *a, int spin)
+{
+    return a->values + spin * (1 + a->axes) * a->points;
+}
+
+static double *gradient(const arguments *a, int spin, int axis)
+{
+    return rho(a, spin) + (1 + axis) * a->points;
+}
 
 static double total_at(const arguments *a, const samples *in, int i)
 {
@@ -22,12 +33,12 @@ static void gather(const arguments *a, int64_t first, samples *in)
     const int pairs = 2 * a->spins - 1;
     for (int i = 0; i < in->count; i++) {
         for (int s = 0; s < a->spins; s++)
-            in->rho[a->spins * i + s] = a->rho[s][first + i] > 0 ? a->rho[s][first + i] : 0;
+            in->rho[a->spins * i + s] = rho(a, s)[first + i] > 0 ? rho(a, s)[first + i] : 0;
         const int axes = total_at(a, in, i) > THINNEST_WITH_GRADIENT ? a->axes : 0;
         for (int k = 0; k < pairs; k++) {
             double sigma = 0;
             for (int x = 0; x < axes; x++)
-                sigma += a->gradient[k / 2][x][first + i] * a->gradient[(k + 1) / 2][x][first + i];
+                sigma += gradient(a, k / 2, x)[first + i] * gradient(a, (k + 1) / 2, x)[first + i];
             in->sigma[pairs * i + k] = sigma;
         }
     }
@@ -39,12 +50,12 @@ static double scatter(const arguments *a, int64_t first, const samples *in, cons
     for (int i = 0; i < in->count; i++) {
         const double total = total_at(a, in, i), *by_sigma = out->by_sigma + (2 * a->spins - 1) * i;
         energy += total * out->energy[i];
-        for (int s = 0; s < a->spins; s++) a->rho[s][first + i] = out->by_rho[a->spins * i + s];
+        for (int s = 0; s < a->spins; s++) rho(a, s)[first + i] = out->by_rho[a->spins * i + s];
         for (int x = 0; x < a->axes; x++) {
-            const double own[2] = {a->gradient[0][x][first + i], a->gradient[a->spins - 1][x][first + i]};
+            const double own[2] = {gradient(a, 0, x)[first + i], gradient(a, a->spins - 1, x)[first + i]};
             for (int s = 0; s < a->spins; s++) {
                 const double flux = 2 * by_sigma[2 * s] * own[s] + (a->spins == 2 ? by_sigma[1] * own[1 - s] : 0);
-                a->gradient[s][x][first + i] = total > THINNEST_WITH_GRADIENT ? flux : 0;
+                gradient(a, s, x)[first + i] = total > THINNEST_WITH_GRADIENT ? flux : 0;
             }
         }
     }
@@ -73,8 +84,8 @@ static double evaluate_on_grid(const fields *f, const functional *xc, const argu
 static double in_own_scope(const fields *f, const functional *xc, int spins, const double complex *density,
                            const double complex *core, double complex *potential)
 {
-    arguments a = {.spins = spins, .axes = needs_gradient(xc) ? 3 : 0};
-    double *values = take_values(f, spins * (1 + a.axes));
+    arguments a = {.spins = spins, .axes = needs_gradient(xc) ? 3 : 0, .points = f->points};
+    a.values = take_values(f, spins * (1 + a.axes));
     double complex *spectrum = take_spectra(f, 1);
     if (failed(f->ctx)) return 0;
 
@@ -83,20 +94,18 @@ static double in_own_scope(const fields *f, const functional *xc, int spins, con
         const double share = 1.0 / spins;
 #pragma omp parallel for num_threads(threads_for(f))
         for (int64_t w = 0; w < f->waves; w++) with_core[w] = density[s * f->waves + w] + share * core[w];
-        a.rho[s] = values + s * (1 + a.axes) * f->points;
-        to_values(f, with_core, a.rho[s]);
+        to_values(f, with_core, rho(&a, s));
         for (int x = 0; x < a.axes; x++) {
-            a.gradient[s][x] = a.rho[s] + (1 + x) * f->points;
             differentiate(f, x, 1, with_core, NULL, spectrum);
-            to_values(f, spectrum, a.gradient[s][x]);
+            to_values(f, spectrum, gradient(&a, s, x));
         }
     }
     const double energy = evaluate_on_grid(f, xc, &a);
     for (int s = 0; s < spins; s++) {
         double complex *v = potential + s * f->waves;
-        to_spectrum(f, a.rho[s], NULL, v);
+        to_spectrum(f, rho(&a, s), NULL, v);
         for (int x = 0; x < a.axes; x++) {
-            to_spectrum(f, a.gradient[s][x], NULL, spectrum);
+            to_spectrum(f, gradient(&a, s, x), NULL, spectrum);
             differentiate(f, x, -1, spectrum, v, v);
         }
     }

@@ -114,7 +114,7 @@ static void resize_orbitals(ritz_scf *scf, int kept, int bands)
     const ritz_block x = create_orbitals(scf, bands);
     const levels l = hold_levels(scf, bands), old = scf->levels;
     copy_bands(scf, scf->orbitals, kept, x, 0);
-    const bool done = !failed(ctx);
+    const bool done = l.values && !failed(ctx);
     for (int64_t p = 0; done && kept && p < problem_count(scf); p++)
         memcpy(l.occupations + p * bands, old.occupations + p * old.bands, kept * sizeof(double));
     ritz_block_destroy(ctx, done ? scf->orbitals : x);
@@ -223,7 +223,7 @@ static int ascending(const void *a, const void *b)
 static void report_levels(ritz_scf *scf, const levels *found, int bands)
 {
     const levels all = hold_levels(scf, scf->settled + found->bands), lowest = hold_levels(scf, bands);
-    if (!failed(scf->ctx)) {
+    if (found->values && all.values && lowest.values) {
         copy_values(scf, &scf->levels, scf->settled, &all, 0);
         copy_values(scf, found, found->bands, &all, scf->settled);
         for (int64_t p = 0; p < problem_count(scf); p++)
