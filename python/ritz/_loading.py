@@ -9,7 +9,6 @@ from collections.abc import Iterator
 _PROVIDERS = {
     "libexpat": ("libexpat1", "libexpat"),
     "libfftw3": ("libfftw3-double3", "fftw"),
-    "libfftw3f": ("libfftw3-single3", "fftw"),
     "libgfortran": ("libgfortran5", "libgfortran"),
     "libgomp": ("libgomp1", "libgomp"),
     "libjansson": ("libjansson4", "jansson"),

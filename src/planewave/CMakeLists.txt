@@ -1,10 +1,10 @@
-pkg_check_modules(FFTW REQUIRED IMPORTED_TARGET fftw3 fftw3f)
+pkg_check_modules(FFTW REQUIRED IMPORTED_TARGET fftw3)
 pkg_check_modules(Libxc REQUIRED IMPORTED_TARGET libxc>=5)
 pkg_check_modules(Spglib REQUIRED IMPORTED_TARGET spglib)
 target_link_libraries(ritz PRIVATE PkgConfig::FFTW PkgConfig::Libxc PkgConfig::Spglib)
-# These have no .pc files. Unlike their OpenMP twins, they can make FFTW's planner safe for threads.
+# This has no .pc file. Unlike its OpenMP twin, it can make FFTW's planner safe for threads.
 target_link_directories(ritz PRIVATE ${FFTW_LIBRARY_DIRS})
-target_link_libraries(ritz PRIVATE fftw3_threads fftw3f_threads)
+target_link_libraries(ritz PRIVATE fftw3_threads)
 
 # Pseudopotentials, geometry, symmetry and occupations.
 target_sources(ritz PRIVATE cell.c ewald.c form_factors.c kpoints.c occupations.c stars.c symmetry.c)
