@@ -91,6 +91,13 @@ static ritz_crystal helix(fixture *f)
     return crystal_of(f, gth_silicon, cell, 3, atoms);
 }
 
+static ritz_crystal close_packed(fixture *f, double third, double height)
+{
+    const double cell[3][3] = {{6, 0, 0}, {-3, 5.196152, 0}, {0, 0, height}};
+    const ritz_atom atoms[] = {{.position = {third, 1 - third, 0.25}}, {.position = {1 - third, third, 0.75}}};
+    return crystal_of(f, gth_silicon, cell, 2, atoms);
+}
+
 static void operations_and_points_are_counted_rightly(fixture *f)
 {
     const ritz_crystal silicon = silicon_crystal(f), antiferromagnet = silicon_crystal(f);
@@ -111,6 +118,9 @@ static void operations_and_points_are_counted_rightly(fixture *f)
         {aluminium_crystal(f), {.kgrid = {8, 8, 8}, .smearing = RITZ_GAUSSIAN, .width = 0.01}, 48, 29, 9},
         {cubic_silicon(f), {.grid = {20, 20, 20}}, 192, 1, 20},
         {supercell_of(cubic_silicon(f), 2, 2, 2), {.cutoff = 1, .grid = {24, 24, 24}}, 1536, 1, 24},
+        {close_packed(f, 0.333333, 9.8), {.cutoff = 4}, 24, 1, 18},
+        {close_packed(f, 0.33333, 9.8), {.cutoff = 4}, 8, 1, 18}, /* as in pw.x */
+        {close_packed(f, 0.3333, 98), {.cutoff = 1}, 8, 1, 90},
         {helix(f), {.kgrid = {3, 3, 2}}, 6, 6, 15}};
     for (int i = 0; i < COUNT(cases); i++) {
         label("case %d", i);

@@ -5,9 +5,6 @@
 #include <spglib.h>
 #include <string.h>
 
-/* In bohr: how far an atom may be from its ideal place. */
-static const double tolerance = 1e-5;
-
 static const rotation identity = {{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}};
 
 /* Operation i takes x to rotations[i] x + translations[i]. */
@@ -17,6 +14,13 @@ typedef struct operations {
     double (*translations)[3];
 } operations;
 
+/* In bohr: how far an atom's image may be from another atom. pw.x allows 1e-5 of each lattice vector, so that six
+ * digits do for a third. spglib takes one length, and the shortest keeps a slab's vacuum from hiding a displacement. */
+static double tolerance_in(const cell *c)
+{
+    return 1e-5 * fmin(fmin(length3(c->a[0]), length3(c->a[1])), length3(c->a[2]));
+}
+
 /* None if spglib gives up, which costs time alone. */
 static operations ask_spglib(ritz_context *ctx, const cell *c, int atoms, double (*positions)[3], const int *kinds)
 {
@@ -25,7 +29,7 @@ static operations ask_spglib(ritz_context *ctx, const cell *c, int atoms, double
         for (int j = 0; j < 3; j++) columns[j][i] = c->a[i][j];
     SpglibDataset *found;
 #pragma omp critical(spglib) /* its error code is global */
-    found = spg_get_dataset(columns, positions, kinds, atoms, tolerance);
+    found = spg_get_dataset(columns, positions, kinds, atoms, tolerance_in(c));
     if (!found) return (operations){0};
 
     const int count = found->n_operations;
@@ -90,7 +94,7 @@ point_group lattice_group(ritz_context *ctx, const cell *c)
 /* Whether a translation along an axis is a whole number of steps of 1 / n. */
 static bool is_in_steps(const cell *c, int axis, double t, int n)
 {
-    return fabs(t * n - rint(t * n)) * length3(c->a[axis]) <= 2 * tolerance * n;
+    return fabs(t * n - rint(t * n)) * length3(c->a[axis]) <= 2 * tolerance_in(c) * n;
 }
 
 /* Zero unless it is one that a space group can have about a natural origin. */
@@ -161,7 +165,7 @@ static void keep_suitable(symmetry *s, const operations *all)
 /* Atoms are much further apart than the radius of this search. */
 static int image_of(const symmetry *s, const ritz_atom *atoms, const rotation *r, translation t, int atom)
 {
-    const ball near = ball_in_lattice(s->cell.b, 1000 * tolerance);
+    const ball near = ball_in_lattice(s->cell.b, fmax(0.01, 10 * tolerance_in(&s->cell)));
     const double *x = atoms[atom].position;
     double y[3];
     for (int i = 0; i < 3; i++)
