@@ -7,8 +7,9 @@
 
 #include <string.h>
 
-/* For the orbitals' residuals: from the atoms' densities, and from one that the caller gives and may be right. */
-static const double FIRST_GOAL = 0.03;
+/* For the residuals of a run's first orbitals. Localised states emerge last from a random start, and a first step that
+ * misplaces them can lead to where no state is self-consistent. A density from the caller may be right already. */
+static const double FIRST_GOAL = 4e-3;
 static const double INFORMED_GOAL = 1e-3;
 
 static bool is_positive(double x)
@@ -98,7 +99,7 @@ static void start(ritz_scf *scf)
     scf->ewald = ewald(ctx, scf->crystal, scf->ewald_forces);
     place_ions(f, scf->crystal, density_limit(scf), (ionic_fields){scf->local, scf->core, valence}, magnetization);
     if (!failed(ctx)) start_density(scf, valence, magnetization);
-    scf->goal = FIRST_GOAL;
+    scf->goal = attainable(scf, FIRST_GOAL);
 }
 
 ritz_status ritz_scf_create(ritz_context *ctx, const ritz_crystal *crystal, const ritz_scf_options *options,
@@ -189,7 +190,7 @@ ritz_status ritz_scf_set_density(ritz_scf *scf, const double *density)
     if (spectra && REQUIRE(ctx, charge > 0, "the density holds %g electrons, but must be positive", charge)) {
         for (int64_t w = 0; w < scf->spins * f->waves; w++)
             scf->density[w] = scf->filling.electrons / charge * spectra[w];
-        scf->goal = INFORMED_GOAL;
+        scf->goal = attainable(scf, INFORMED_GOAL);
     }
     return end_call(ctx);
 }
