@@ -206,6 +206,7 @@ static void faults_are_named_with_their_line(fixture *f)
         {SYSTEM("smearing='cold") ONE_ATOM, "line 2: this string has no closing quote"},
         {SYSTEM("input_dft='hse'") ONE_ATOM, "line 2: input_dft: the functional 'hse' is a hybrid"},
         {SYSTEM("nspin=2") ONE_ATOM, "line 2: nspin = 2 needs"},
+        {SYSTEM("nspin=2, starting_magnetization(2)=0.5") ONE_ATOM, "with an index up to ntyp"},
         {SYSTEM("nbnd=4.5") ONE_ATOM, "line 2: 'nbnd' must be a whole number"},
         {SYSTEM("nbnd=4 5") ONE_ATOM, "line 2: 'nbnd' has one value too many"},
         {SYSTEM("nbnd 4") ONE_ATOM, "line 2: expected a keyword with '='"},

@@ -111,8 +111,10 @@ static void choose_spin(reader *r, ritz_scf_options *o)
     o->magnetization = is_set ? total.number : 0;
 
     bool has_start = is_set;
-    for (int i = 0; i < MOST_SPECIES; i++) has_start |= s->starting_magnetization[i].at != NULL;
-    if (!has_start) refuse_at(r, s->nspin.at, "nspin = 2 needs a starting_magnetization or tot_magnetization");
+    for (int i = 0; i < MOST_SPECIES && i < s->ntyp.number; i++) has_start |= s->starting_magnetization[i].at != NULL;
+    if (!has_start && s->ntyp.number >= 1)
+        refuse_at(r, s->nspin.at,
+                  "nspin = 2 needs tot_magnetization, or a starting_magnetization with an index up to ntyp");
 }
 
 static void choose_iteration(reader *r, ritz_scf_options *o)
