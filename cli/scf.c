@@ -125,11 +125,24 @@ static void print_forces(const ritz_pw_input *input, const double *forces)
                tidy(forces[0]), tidy(forces[1]), tidy(forces[2]));
 }
 
+/* Where pw.x would answer otherwise. */
+static void add_warning(job *j, const crystal_job *c, const ritz_scf_info *state)
+{
+    const int nbnd = c->options.bands;
+    const char *stress = c->input->wants_stress ? "tstress is set, but Ritz computes no stress" : "";
+    if (nbnd && state->bands > nbnd)
+        add_result(j, "warning",
+                   json_sprintf("the smearing occupies %d bands, and pw.x would leave out those beyond nbnd = %d%s%s",
+                                state->bands, nbnd, *stress ? "; " : "", stress));
+    else if (*stress)
+        add_result(j, "warning", json_string(stress));
+}
+
 static void report_state(job *j, const crystal_job *c)
 {
     const ritz_scf_info state = ritz_scf_describe(c->scf);
     describe_ground_state(j, c);
-    if (c->input->wants_stress) add_result(j, "warning", json_string("tstress is set, but Ritz computes no stress"));
+    add_warning(j, c, &state);
     if (j->json) {
         add_state(j, c, &state);
         return;

@@ -62,6 +62,12 @@ def test_a_run_that_stops_short_reports_and_saves_its_state():
     assert integral_of_cube("rho.cube") == pytest.approx(8, abs=1e-4)
 
 
+def test_more_bands_than_nbnd_come_with_a_warning():
+    metal = "occupations = 'smearing', degauss = 0.1, nbnd = "
+    assert "nbnd = 5" in ritz("scf", silicon(system=metal + "5", kpoints="gamma"), "--tol", 1e-2)["warning"]
+    assert "warning" not in ritz("scf", silicon(system=metal + "16", kpoints="gamma"), "--tol", 1e-2)
+
+
 def test_two_spins_are_reported_apart():
     name = silicon(system="nspin = 2, tot_magnetization = 2", kpoints="gamma")
     result = ritz("scf", name, "--spin-density", "m.cube", "--tol", 1e-2)
