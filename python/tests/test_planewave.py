@@ -35,6 +35,18 @@ def test_a_pseudopotential_describes_itself(Si):
         pw.Pseudo("absent.upf")
 
 
+def test_a_start_that_lost_its_moments_does_not_hold_back_a_magnet():
+    H = pw.Pseudo.parse("H\n1\n0.2 2 -4.18023680 0.72507482\n0\n")
+
+    def molecule(bond, start=None):
+        crystal = pw.Crystal(np.diag([8, 8, 12]), [H, H], [[0, 0, 0], [0, 0, bond / 12]], [1, -1])
+        return pw.scf(crystal, 5, functional="pz", smearing="gaussian", width=0.002, tolerance=1e-7, start=start)
+
+    bound, stretched = molecule(3.2), molecule(4)
+    assert bound.absolute_magnetization < 0.05 and stretched.absolute_magnetization > 0.5
+    assert molecule(4, start=bound).energy == pytest.approx(stretched.energy, abs=2e-5)
+
+
 def test_an_empty_lattice_has_the_levels_of_free_electrons(device):
     kpoints = np.array([[0, 0, 0], [0.1, 0.2, 0.3]])
     H = pw.Hamiltonian(pw.Crystal(FCC), 4, 0.5, kpoints=kpoints, device=device)
@@ -167,3 +179,14 @@ def test_ase_means_its_own_grids_spins_and_errors(calculator):
         calculator(ecut=100)
     with pytest.raises(InputError, match="for Ge"):
         calculator().get_potential_energy(bulk("Ge"))
+
+
+def test_ase_finds_the_gap_of_an_insulator(calculator):
+    from ase.build import bulk
+    from ase.dft.bandgap import bandgap
+
+    atoms = bulk("Si")
+    atoms.calc = calculator(kpts={"size": (2, 2, 2), "gamma": True}, bands=5)
+    atoms.get_potential_energy()
+    levels = atoms.calc.results["eigenvalues"]
+    assert 0 < bandgap(atoms.calc)[0] == pytest.approx(levels[..., 4].min() - levels[..., 3].max())

@@ -132,7 +132,8 @@ class Ritz(Calculator, GetOutputsMixin):
             "free_energy": state.energy * Hartree,
             "forces": state.forces * (Hartree / Bohr),
             "magmom": state.magnetization,
-            "fermi_level": state.fermi_level * Hartree,
+            # ASE takes a level to be occupied only if it is strictly below this.
+            "fermi_level": float(np.nextafter(state.fermi_level * Hartree, np.inf)),
             "eigenvalues": state.eigenvalues * Hartree,
             "occupations": state.occupations,
             "ibz_kpoints": state.kpoints,

@@ -19,6 +19,7 @@ from ritz.results import Result
 
 Smearing = Literal["fermi-dirac", "gaussian", "marzari-vanderbilt", "methfessel-paxton"]
 SMEARINGS = {"fermi-dirac": 1, "gaussian": 2, "marzari-vanderbilt": 3, "methfessel-paxton": 4}
+_LEAST_MOMENT = 0.05  # in Bohr magnetons; a state with less has lost its moments
 
 
 class Energy(NamedTuple):
@@ -115,7 +116,10 @@ def _density_from(start: "GroundState | ArrayLike", crystal: Crystal, guess: Rea
         return _resampled(reals("start", start, (len(guess), -1, -1, -1)), guess.shape[1:])
     if len(start._guess) != len(guess):
         raise InvalidArgument("start has another number of spins")
-    return guess + _resampled(start.density - start._guess, guess.shape[1:]) * (start.crystal.volume / crystal.volume)
+    bonding = start.density - start._guess
+    if start.absolute_magnetization < _LEAST_MOMENT:  # equal spins would stay equal, even where a magnet is lower
+        bonding[:] = bonding.mean(axis=0)
+    return guess + _resampled(bonding, guess.shape[1:]) * (start.crystal.volume / crystal.volume)
 
 
 def scf(
