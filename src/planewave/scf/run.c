@@ -11,6 +11,7 @@
  * last error over N. */
 static const double AIMED_SHARE = 0.08; /* for the next solve, whose error should be smaller */
 static const double TRUSTED_SHARE = 3;  /* beyond which the error may be only the eigensolver's, or hidden by it */
+static const double FIRST_SHARE = 0.3;  /* the same in a first step, whose density may be right already */
 
 /* The eigensolver's error as the mixer assumes it, in N r^2. */
 static const double NOISE = 0.03;
@@ -27,14 +28,9 @@ static double residual_for(const ritz_scf *scf, double share, double error)
     return attainable(scf, share * sqrt(fmax(error, scf->options.tolerance) / scf->filling.electrons));
 }
 
-static bool is_trusted(const ritz_scf *scf, double error)
-{
-    return scf->residual <= residual_for(scf, TRUSTED_SHARE, error);
-}
-
 static bool meets_tolerance(const ritz_scf *scf, double error)
 {
-    return error <= scf->options.tolerance && is_trusted(scf, error);
+    return error <= scf->options.tolerance && scf->residual <= residual_for(scf, TRUSTED_SHARE, error);
 }
 
 static dielectric dielectric_of(const ritz_scf *scf)
@@ -65,7 +61,7 @@ static scf_step take_step(ritz_scf *scf, const mixer *m)
         step.error = estimate_error(m, step.residual);
         if (!isfinite(step.error)) fail(ctx, RITZ_NOT_FINITE, "the density became NaN or Inf");
         scf->goal = fmin(scf->goal, residual_for(scf, AIMED_SHARE, step.error));
-        if (is_trusted(scf, step.error)) break;
+        if (scf->residual <= residual_for(scf, m->steps ? TRUSTED_SHARE : FIRST_SHARE, step.error)) break;
     }
     return step;
 }
