@@ -209,6 +209,19 @@ static void free_electrons_have_their_kinetic_energy(fixture *f)
     }
 }
 
+static void a_budget_spent_on_rounding_errors_leaves_orbitals_orthonormal(fixture *f)
+{
+    const model m = model_of(f, 0, (ritz_kohn_sham_options){.cutoff = 1.5, .complex_orbitals = true});
+    set_random_potential(m);
+    const ritz_block orbitals = new_block(f, m.info.type, m.info.rows, 3);
+    ritz_lobpcg_options options = {.atol = 1e-20, .max_iterations = 40, .fixed_budget = true};
+    for (int solve = 0; solve < 5; solve++, options.warm_start = true) {
+        EXPECT_OK(ritz_kohn_sham_solve(m.H, orbitals, (double[3]){0}, &options, NULL));
+        const matrix x = download(f, orbitals);
+        EXPECT_CLOSE(product(adjoint(x), x), identity(m.info.type, 3), pow(f->eps, 2.0 / 3));
+    }
+}
+
 /* The wider block is over a third of the basis. The tables of the projectors limit the accuracy. */
 static void bands_are_those_of_the_dense_matrix(fixture *f)
 {
@@ -421,6 +434,7 @@ int main(void)
 {
     const test tests[] = {TEST(free_electrons_have_their_kinetic_energy, ALL_TYPES),
                           TEST(bands_are_those_of_the_dense_matrix, ALL_TYPES),
+                          TEST(a_budget_spent_on_rounding_errors_leaves_orbitals_orthonormal, ONE_TYPE),
                           TEST(every_grid_gives_the_same_product, ALL_TYPES),
                           TEST(each_problem_is_hermitian_and_as_in_the_batch, ALL_TYPES),
                           TEST(real_orbitals_have_the_bands_of_complex_ones, REAL_TYPES),

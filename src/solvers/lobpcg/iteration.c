@@ -172,7 +172,7 @@ typedef struct outlook {
     int64_t width; /* the most active columns of any problem; zero once all have stopped */
     int64_t left;  /* iterations until the last of them is spent */
     int64_t iteration;
-    bool dropped;
+    bool dropped, near_noise;
     bool far; /* from the goals, so that a step queued ahead is unlikely to be wasted */
 } outlook;
 
@@ -186,6 +186,7 @@ static outlook outlook_of(const lobpcg *s, bool after_start)
         ahead.width = max64(ahead.width, after_start ? p->width : p->active);
         ahead.left = max64(ahead.left, p->max_iterations - p->iterations);
         ahead.dropped |= p->dropped != 0;
+        ahead.near_noise |= p->near_noise != 0;
         ahead.far |= !after_start && (!s->o.monitor || s->o.sampled_monitor) && p->excess > 1e4;
     }
     return ahead;
@@ -236,7 +237,8 @@ void iterate_until_stopped(lobpcg *s)
         memcpy(s->problems, record, bytes);
         ahead = outlook_of(s, false);
         if (ahead.dropped && !next.implicit && next.expected < ILL_CONDITIONED) next.expected++;
-        if (ahead.dropped) next.implicit = false;
+        /* Such a residual leans on X, and an implicit step would multiply the error that it came from. */
+        if (ahead.dropped || ahead.near_noise) next.implicit = false;
         if (s->o.monitor && ahead.iteration) tell_monitor(s, ahead.iteration);
     }
     feed_reset(records);

@@ -170,6 +170,11 @@ RITZ_INLINE void lobpcg_select_finish(const select_args *a, int64_t p, const dou
     const lobpcg_pair *pairs = s->pairs + p * s->m;
     for (int32_t j = 0; j < problem.width && problem.stage == RUNNING; j++)
         if (!a->stepped || pairs[j].residual > goal_of(&problem, pairs, j)) s->active[p * s->m + problem.active++] = j;
+    problem.near_noise = false;
+    for (int64_t i = 0; i < problem.active; i++) {
+        const lobpcg_pair *pair = pairs + s->active[p * s->m + i];
+        problem.near_noise |= pair->residual < 1e3 * pair->noise;
+    }
     s->problems[p] = problem;
 }
 TEAM_KERNEL(lobpcg_select, select_args, 1, 1);

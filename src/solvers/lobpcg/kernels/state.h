@@ -31,6 +31,7 @@ typedef struct lobpcg_problem {
     double aim; /* the recurrence goes on to this fraction of the goals */
 
     int64_t stage, findings, dropped;
+    int64_t near_noise; /* an active residual is so small that lost orthogonality could make up much of it */
     int64_t iterations, applications, active;
     double norm_A, norm_B, norm_H; /* estimates from below */
     double excess;                 /* the largest ratio of a residual to its goal */
