@@ -135,6 +135,16 @@ static void operations_and_points_are_counted_rightly(fixture *f)
     }
 }
 
+/* The sphere grazes the ninth planes between their points. */
+static void the_grid_holds_only_planes_with_a_wave_as_in_pw_x(fixture *f)
+{
+    const double cell[3][3] = {{10, 0, 0}, {-5, 8.660254, 0}, {0, 0, 8}};
+    const ritz_crystal c = crystal_of(f, gth_silicon, cell, 1, (ritz_atom[1]){{0}});
+    EXPECT_EQUAL(planned(f, c, (ritz_scf_options){0}).grid[0], 18);
+    EXPECT_EQUAL(planned(f, c, (ritz_scf_options){.grid = {17, 17, 15}}).symmetries, 24);
+    expect_refused(f, c, (ritz_scf_options){.grid = {16, 16, 15}}, "at least 17");
+}
+
 static void a_list_is_merged_and_starts_at_zero(fixture *f)
 {
     const ritz_kpoint list[] = {{{0.5, 0, 0}, 1}, {{0.25, 0, 0}, 0}, {{0, 0, 0}, 2}, {{1, -0.5, 0}, 5}};
@@ -281,6 +291,7 @@ int main(void)
     const test tests[] = {TEST(ewald_energies_are_the_published_ones, ONE_TYPE),
                           TEST(bad_crystals_are_refused_with_the_cause, ONE_TYPE),
                           TEST(operations_and_points_are_counted_rightly, ONE_TYPE),
+                          TEST(the_grid_holds_only_planes_with_a_wave_as_in_pw_x, ONE_TYPE),
                           TEST(a_list_is_merged_and_starts_at_zero, ONE_TYPE),
                           TEST(points_stand_for_their_stars_as_in_pw_x, ONE_TYPE),
                           TEST(screws_and_pure_translations_change_nothing, ONE_TYPE),

@@ -125,11 +125,30 @@ static bool has_small_factors(int n)
     return n == 1;
 }
 
+/* Whether any G up to longest has this index along an axis. Its plane cuts a disc out of the sphere. */
+static bool reaches_plane(const cell *c, double longest, int axis, double index)
+{
+    const double *a = c->a[axis], height = 2 * M_PI * index / length3(a);
+    const double square = longest * longest * (1 + 1e-8) - height * height;
+    ball disc = ball_in_lattice(c->a, sqrt(fmax(square, 0)));
+    double from_centre[3], g[3];
+    for (int j = 0; j < 3; j++) from_centre[j] = remainder(-index * dot3(c->a[j], a) / dot3(a, a), 1);
+    disc.reach[axis] = from_centre[axis] = 0;
+    for (lattice_walk w = walk_around(disc, from_centre); step_walk(&w);) {
+        combine_rows(c->b, w.point, g);
+        if (dot3(g, g) <= square) return true;
+    }
+    return false;
+}
+
 bool choose_grid(ritz_context *ctx, const cell *c, double longest, const int multiples[3], int grid[3])
 {
     const ball sphere = ball_in_lattice(c->a, longest);
     for (int i = 0; i < 3; i++) {
-        const double least = 2 * floor(sphere.reach[i]) + 1;
+        /* As in pw.x, only the planes that hold a G count. In a skew cell the outermost may have none. */
+        double last = floor(sphere.reach[i]);
+        if (last > 0 && last < LONGEST_GRID_SIDE && !reaches_plane(c, longest, i, last)) last--;
+        const double least = 2 * last + 1;
         if (!REQUIRE(ctx, least <= LONGEST_GRID_SIDE && grid[i] <= LONGEST_GRID_SIDE,
                      "the FFT grid would have %.6g points along axis %d, but can have at most %d", fmax(least, grid[i]),
                      i + 1, LONGEST_GRID_SIDE) ||

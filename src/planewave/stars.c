@@ -67,9 +67,9 @@ void find_stars(ritz_context *ctx, symmetry *s, double longest)
 
     lattice_walk w = walk_around(ball_in_lattice(s->cell.a, longest), (double[3]){0});
     for (double g[3]; step_walk(&w);) {
-        if (w.n[2] < 0 || seen[place_of(s, w.n, 1)]) continue;
+        if (w.n[2] < 0) continue;
         combine_rows(s->cell.b, w.point, g);
-        if (dot3(g, g) > longest * longest * (1 + 1e-12)) continue;
+        if (dot3(g, g) > longest * longest * (1 + 1e-12) || seen[place_of(s, w.n, 1)]) continue;
         if (s->extinct && is_extinct(s, w.n))
             s->extinct[s->extinct_count++] = place_of(s, w.n, 1);
         else if (cover_star(s, w.n, seen))
