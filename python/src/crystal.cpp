@@ -45,6 +45,7 @@ static std::tuple<nb::bytes, std::vector<Species>, std::vector<Atom>> crystal_in
     const ritz_crystal &c = input.raw->crystal;
     std::vector<Species> species;
     std::vector<Atom> atoms;
+    species.reserve(c.species_count);
     for (int s = 0; s < c.species_count; s++)
         species.emplace_back(nb::bytes(input.raw->labels[s]), nb::bytes(input.raw->pseudo_paths[s]));
     for (const ritz_atom *a = c.atoms; a < c.atoms + c.atom_count; a++)
@@ -81,6 +82,7 @@ static std::tuple<nb::bytes, nb::bytes, std::vector<std::pair<int, nb::bytes>>> 
 {
     const ritz_band_path &p = input.raw->path;
     std::vector<std::pair<int, nb::bytes>> corners;
+    corners.reserve(p.corner_count);
     for (int i = 0; i < p.corner_count; i++) corners.emplace_back(p.corners[i].point, nb::bytes(p.corners[i].label));
     return {bytes_at(p.kpoints, p.kpoint_count), bytes_at(p.distances, p.kpoint_count), corners};
 }
