@@ -241,12 +241,6 @@ static void report_batch(const batch *t, int64_t passes)
     all->batches++;
 }
 
-static void *take_zeros(ritz_context *ctx, int64_t count, size_t size)
-{
-    void *memory = pool_take(ctx, HOST_MEMORY, count, size);
-    return memory ? memset(memory, 0, (size_t)count * size) : NULL;
-}
-
 /* The solution for a column of zeros is zero, whatever the guess. */
 static void clear_trivial_guesses(const batch *t)
 {
@@ -261,13 +255,13 @@ void solve_columns(dirac_solver *s, ritz_block b, ritz_block x, int64_t first)
     batch t = {.s = s, .ctx = ctx, .b = b, .x = x, .first = first, .from_zero = !s->o.initial_guess};
     t.margin = first_margin(s);
     t.rhs = take_block(ctx, b.type, s->matrix->rows, b.cols);
-    t.columns = take_zeros(ctx, b.cols, sizeof *t.columns);
-    t.of_pass = take_zeros(ctx, b.cols, sizeof *t.of_pass);
-    t.b_norms = take_zeros(ctx, b.cols, sizeof *t.b_norms);
-    t.norms = take_zeros(ctx, b.cols, sizeof *t.norms);
-    t.rhs_norms = take_zeros(ctx, b.cols, sizeof *t.rhs_norms);
-    t.weights = take_zeros(ctx, b.cols, sizeof *t.weights);
-    t.zeros = take_zeros(ctx, b.cols, sizeof *t.zeros);
+    t.columns = pool_take_zeros(ctx, b.cols, sizeof *t.columns);
+    t.of_pass = pool_take_zeros(ctx, b.cols, sizeof *t.of_pass);
+    t.b_norms = pool_take_zeros(ctx, b.cols, sizeof *t.b_norms);
+    t.norms = pool_take_zeros(ctx, b.cols, sizeof *t.norms);
+    t.rhs_norms = pool_take_zeros(ctx, b.cols, sizeof *t.rhs_norms);
+    t.weights = pool_take_zeros(ctx, b.cols, sizeof *t.weights);
+    t.zeros = pool_take_zeros(ctx, b.cols, sizeof *t.zeros);
     measure_columns(&t, "the right-hand side", b, t.b_norms);
     if (failed(ctx)) return;
     if (!t.from_zero) clear_trivial_guesses(&t);

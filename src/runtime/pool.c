@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/asan_interface.h>
@@ -169,6 +170,12 @@ void *pool_take(ritz_context *ctx, memory_kind kind, int64_t count, size_t item_
     ASAN_POISON_MEMORY_REGION(p->memory, bytes);
     ASAN_UNPOISON_MEMORY_REGION(p->memory, (size_t)count * item_size);
     return p->memory;
+}
+
+void *pool_take_zeros(ritz_context *ctx, int64_t count, size_t item_size)
+{
+    void *memory = pool_take(ctx, HOST_MEMORY, count, item_size);
+    return memory ? memset(memory, 0, (size_t)count * item_size) : NULL;
 }
 
 static piece *piece_in_use(pool *all, const void *memory)

@@ -24,6 +24,9 @@ typedef struct pool {
  * count that is negative or too large. */
 void *pool_take(ritz_context *ctx, memory_kind kind, int64_t count, size_t item_size);
 
+/* The same on the host, filled with zeros. */
+void *pool_take_zeros(ritz_context *ctx, int64_t count, size_t item_size);
+
 /* Lets a piece outlive its scope, until pool_give. NULL is allowed in both. */
 void *pool_keep(ritz_context *ctx, void *memory);
 void pool_give(ritz_context *ctx, void *memory);

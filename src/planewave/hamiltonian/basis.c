@@ -156,12 +156,6 @@ static void count_plane_waves(ritz_kohn_sham *H, const ritz_kpoint *kpoints)
     }
 }
 
-static void *take_zeros(ritz_context *ctx, int64_t count, size_t item_size)
-{
-    void *memory = pool_take(ctx, HOST_MEMORY, count, item_size);
-    return memory ? memset(memory, 0, (size_t)count * item_size) : NULL;
-}
-
 static void list_plane_waves(ritz_kohn_sham *H, const ritz_kpoint *kpoints)
 {
     ritz_context *ctx = H->ctx;
@@ -173,9 +167,9 @@ static void list_plane_waves(ritz_kohn_sham *H, const ritz_kpoint *kpoints)
     int32_t *kept = own(H->whole, pool_take(ctx, DEVICE_MEMORY, count * length, sizeof *kept));
     H->momenta = take_own_block(H, RITZ_F64, rows, 3 * count);
     H->kinetic = take_own_block(H, ritz_type_real(H->info.type), rows, count);
-    int32_t *tables = take_zeros(ctx, count * length, sizeof *tables);
-    double *momenta = take_zeros(ctx, 3 * count * rows, sizeof *momenta);
-    double *kinetic = take_zeros(ctx, count * rows, sizeof *kinetic);
+    int32_t *tables = pool_take_zeros(ctx, count * length, sizeof *tables);
+    double *momenta = pool_take_zeros(ctx, 3 * count * rows, sizeof *momenta);
+    double *kinetic = pool_take_zeros(ctx, count * rows, sizeof *kinetic);
     sphere *spheres = pool_take(ctx, HOST_MEMORY, count, sizeof *spheres);
     if (failed(ctx)) return;
 
