@@ -75,6 +75,11 @@ bool input_starts_with(const input_file *in, const char *prefix)
     return in->size >= strlen(prefix) && memcmp(in->bytes, prefix, strlen(prefix)) == 0;
 }
 
+bool input_is_utf16(const input_file *in)
+{
+    return input_starts_with(in, "\xff\xfe") || input_starts_with(in, "\xfe\xff");
+}
+
 void refuse_compressed(ritz_context *ctx, const input_file *in)
 {
     static const struct {

@@ -6,7 +6,7 @@ static ritz_matrix read_any_format(ritz_context *ctx, const input_file *in)
     if (input_starts_with(in, "PK\x03\x04"))
         fail(ctx, RITZ_BAD_FILE,
              "the file is a zip or .npz archive; unpack it with unzip, or save a sparse matrix with scipy.io.mmwrite");
-    if (input_starts_with(in, "\xff\xfe") || input_starts_with(in, "\xfe\xff"))
+    if (input_is_utf16(in))
         fail(ctx, RITZ_BAD_FILE, "the file is UTF-16 text; convert it with iconv -f UTF-16 -t UTF-8");
     refuse_compressed(ctx, in);
     if (failed(ctx)) return (ritz_matrix){0};

@@ -67,8 +67,7 @@ ritz_pseudo *copy_pseudo(ritz_context *ctx, const ritz_pseudo *p)
 
 static ritz_pseudo *pseudo_from(ritz_context *ctx, const input_file *in)
 {
-    if (input_starts_with(in, "\xff\xfe") || input_starts_with(in, "\xfe\xff"))
-        fail(ctx, RITZ_BAD_FILE, "the text is in UTF-16; save it as UTF-8");
+    if (input_is_utf16(in)) fail(ctx, RITZ_BAD_FILE, "the text is in UTF-16; save it as UTF-8");
     if (!memchr(in->bytes, '\n', in->size) && memchr(in->bytes, '\r', in->size))
         fail(ctx, RITZ_BAD_FILE, "the lines end in CR alone; save the text with LF or CRLF");
     if (in->size > LONGEST_TEXT) fail(ctx, RITZ_BAD_FILE, "at over 64 MiB, this is no pseudopotential");

@@ -26,8 +26,7 @@ static void read_text(reader *r, const input_file *in)
 
 static ritz_circuit *circuit_from(ritz_context *ctx, const input_file *in)
 {
-    if (input_starts_with(in, "\xff\xfe") || input_starts_with(in, "\xfe\xff"))
-        fail(ctx, RITZ_BAD_FILE, "the text is in UTF-16; save it as UTF-8");
+    if (input_is_utf16(in)) fail(ctx, RITZ_BAD_FILE, "the text is in UTF-16; save it as UTF-8");
     if (in->size > INT_MAX) fail(ctx, RITZ_BAD_FILE, "the text is longer than 2 GiB");
 
     reader r = {ctx, new_circuit(ctx, 0, 0), .work_left = MOST_EXPANSION + in->size, .turns = 1};
