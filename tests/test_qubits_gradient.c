@@ -1,5 +1,6 @@
 /* Circuits with parameters and their gradients, against differences of a plain simulator's energies. */
 #include "support/qubits.h"
+#include "support/qubits_circuits.h"
 #include "support/qubits_pauli.h"
 
 #include <string.h>
@@ -12,18 +13,6 @@ typedef struct ansatz {
     ritz_circuit *circuit;
 } ansatz;
 
-static void release_circuit(void *circuit)
-{
-    ritz_circuit_destroy(circuit);
-}
-
-static ritz_circuit *empty_circuit(fixture *f, int qubits)
-{
-    ritz_circuit *circuit;
-    EXPECT_OK(ritz_circuit_create(f->ctx, qubits, 1, &circuit));
-    return own(circuit, release_circuit);
-}
-
 static int angles_in(ritz_gate_kind kind)
 {
     if (kind == RITZ_GATE_U) return 3;
@@ -33,7 +22,7 @@ static int angles_in(ritz_gate_kind kind)
 /* The first gates use every parameter, and many others share them. */
 static ansatz random_ansatz(fixture *f, int qubits, int count)
 {
-    const ansatz a = {count, scratch(count, sizeof(ritz_gate)), empty_circuit(f, qubits)};
+    const ansatz a = {count, scratch(count, sizeof(ritz_gate)), new_circuit(f, qubits, 1)};
     for (int k = 0; k < count; k++) {
         ritz_gate *g = &a.gates[k];
         *g = k < PARAMETERS ? (ritz_gate){.kind = RITZ_GATE_RY, .targets = {k % qubits}} : random_gate(qubits, 5);
@@ -108,12 +97,9 @@ static void gradients_add_up_over_passes_and_tiles(fixture *f)
 /* RY(a b) on |0> has <Z> = cos(a b). */
 static void inputs_in_formulas_get_the_chain_rule(fixture *f)
 {
-    ritz_circuit *circuit;
-    EXPECT_OK(ritz_circuit_parse(f->ctx,
-                                 "OPENQASM 3.0; include \"stdgates.inc\"; input float a; input float b; qubit q; bit c;"
-                                 "ry(a * b) q; c = measure q;",
-                                 &circuit));
-    own(circuit, release_circuit);
+    const ritz_circuit *circuit =
+        parsed(f, "OPENQASM 3.0; include \"stdgates.inc\"; input float a; input float b; qubit q; bit c;"
+                  "ry(a * b) q; c = measure q;");
     const double huge = 1e60, inputs[] = {0.7, 1.3};
     ritz_pauli_sum *Z = pauli_sum_of(f, (term_list){1, 1, &(ritz_pauli_term){huge, {.z = 1}}});
     double energy, gradient[2];
@@ -124,9 +110,7 @@ static void inputs_in_formulas_get_the_chain_rule(fixture *f)
 
 static void an_angle_without_a_derivative_is_refused(fixture *f)
 {
-    ritz_circuit *circuit;
-    EXPECT_OK(ritz_circuit_parse(f->ctx, "input float a; qubit q;\nry(sqrt(a)) q;", &circuit));
-    own(circuit, release_circuit);
+    const ritz_circuit *circuit = parsed(f, "input float a; qubit q;\nry(sqrt(a)) q;");
     ritz_pauli_sum *Z = pauli_sum_of(f, (term_list){1, 1, &(ritz_pauli_term){1, {.z = 1}}});
     ritz_qubits *q = new_qubits(f, 1, (ritz_qubits_options){0});
     double gradient;
